@@ -1,0 +1,28 @@
+# The toolchain and the C++ libraries. Python peers and reference readers are in requirements-dev.txt.
+name: decant
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - gxx=15
+  - cmake=4.4
+  - ninja=1.13
+  - ccache=4.14
+  - mold=2.40
+  - clang-tools=22.1
+  - patchelf=0.19
+  - python=3.13
+  - uv=0.12
+  - libarrow=25.0.0
+  - libarrow-compute=25.0.0
+  - libparquet=25.0.0
+  - simdjson=4.6
+  - simdutf=8.2
+  - fast_float=8.1
+  - libhwy=1.4
+  - isa-l=2.32
+  - zstd=1.5.7
+  - liblzma-devel=5.8
+  - cli11=2.7
+  - fmt=12.2
+  - gtest=1.18
