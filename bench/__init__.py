@@ -1,0 +1,1 @@
+"""Times decant against its peers on seeded data; see `./dev bench --help`."""
