@@ -1,0 +1,79 @@
+"""Times decant against Polars, DuckDB, ClickHouse and pyarrow, and prints Markdown tables.
+
+The exit status is 1 if decant failed or wrote a wrong value.
+
+examples:
+  ./dev bench > results.md
+  ./dev bench --sections speed --data taxi sales --modes snappy
+  ./dev bench --scale 0.01 --repeats 1
+"""
+
+import argparse
+import sys
+from pathlib import Path
+
+from bench import report
+from bench.datasets import DATASETS, Cache
+from bench.measure import Decant
+from bench.sections import MODES, Benchmark
+
+BUILD = Path(__file__).resolve().parent.parent / "build"
+SECTIONS = {
+    "speed": Benchmark.speed,
+    "memory": Benchmark.memory,
+    "late-type": Benchmark.late_type,
+    "startup": Benchmark.startup,
+}
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        "./dev bench", description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    for option, names in (("--sections", SECTIONS), ("--data", DATASETS), ("--modes", MODES)):
+        listed = f"any of {', '.join(names)} (default: all)"
+        parser.add_argument(
+            option, nargs="+", choices=names, default=list(names), metavar="NAME", help=listed
+        )
+    add = parser.add_argument
+    add("--repeats", type=int, default=3, help="runs to take the best of (default: 3)")
+    add("--scale", type=float, default=1.0, help="input size; 1 is about 250 MB (default: 1)")
+    add("--data-folder", type=Path, default=BUILD / "bench-data", help="where inputs are cached")
+    add("--make-data", action="store_true", help="make the inputs, print their paths and stop")
+    add("--decant", type=Path, default=BUILD / "release" / "decant", help="the program to time")
+    add(
+        "--bare-arrow",
+        type=Path,
+        default=BUILD / "release" / "bare_arrow",
+        help="its start-up yardstick",
+    )
+    options = parser.parse_args()
+    if options.repeats < 1 or options.scale <= 0:
+        parser.error("--repeats and --scale must be positive")
+    return options
+
+
+def main() -> int:
+    options = parse_arguments()
+    folder = options.data_folder.resolve()
+    # A smoke run must not replace the full-size inputs.
+    cache = Cache(
+        folder if options.scale == 1 else folder / f"scale-{options.scale:g}", options.scale
+    )
+    datasets = [DATASETS[name] for name in options.data]
+    sources = [cache.source(dataset) for dataset in datasets]
+    if options.make_data:
+        print(*sources, sep="\n")
+        return 0
+    decant = Decant(options.decant.resolve(), options.repeats)
+    benchmark = Benchmark(decant, options.bare_arrow.resolve(), cache, datasets, options.modes)
+    report.machine(decant.program, options.repeats, options.scale)
+    for section in options.sections:
+        SECTIONS[section](benchmark)
+    for fault in benchmark.faults:
+        print(f"bench: decant went wrong on {fault}", file=sys.stderr)
+    return int(bool(benchmark.faults))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,79 @@
+"""Times one program or one peer, in a process of its own."""
+
+import json
+import re
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from bench import peers
+
+HERE = Path(__file__).parent
+
+
+class RunError(Exception):
+    """A conversion failed or gave wrong values."""
+
+
+class TooSlowError(RunError):
+    """A peer was stopped at its time limit."""
+
+
+@dataclass(frozen=True, order=True)
+class Run:
+    seconds: float
+    peak_bytes: int
+
+
+def run_program(command: Sequence[str | Path]) -> Run:
+    return _run([sys.executable, "-I", "-S", HERE / "launch.py", *command])
+
+
+def run_peer(job: peers.Job) -> Run:
+    return _run([sys.executable, "-m", "bench.peers", json.dumps(asdict(job))], job.limit)
+
+
+@dataclass(frozen=True)
+class Decant:
+    program: Path
+    repeats: int
+
+    def convert(
+        self, source: Path, target: Path, *options: str, codec: peers.Codec = "snappy"
+    ) -> Run:
+        """The best time and the worst peak of the repeats."""
+        compression = f"zstd:{peers.ZSTD_LEVEL}" if codec == "zstd" else codec
+        flags = ["--compression", compression, "--overwrite", "--quiet", *options]
+        runs = []
+        for _ in range(self.repeats):
+            target.unlink(missing_ok=True)
+            runs.append(run_program([self.program, "convert", source, target, *flags]))
+        return Run(min(runs).seconds, max(run.peak_bytes for run in runs))
+
+
+def duckdb_read_seconds(path: Path, repeats: int) -> float:
+    """Time to decode every column. Hashing stops DuckDB from answering out of the statistics."""
+    seconds = []
+    for _ in range(repeats):
+        with peers.duckdb_connection() as connection:
+            start = time.perf_counter()
+            query = "SELECT bit_xor(hash(COLUMNS(*))) FROM read_parquet(?)"
+            connection.execute(query, [str(path)]).fetchall()
+            seconds.append(time.perf_counter() - start)
+    return min(seconds)
+
+
+def _run(command: Sequence[str | Path], limit: float = 0) -> Run:
+    done = subprocess.run(command, cwd=HERE.parent, capture_output=True, text=True, check=False)
+    if done.returncode == -signal.SIGALRM:
+        raise TooSlowError(f"stopped after {limit:.1f} s")
+    if done.returncode != 0:
+        lines = done.stderr.strip().splitlines() or [f"exit status {done.returncode}"]
+        reason = next((line for line in lines if re.match(r"[\w.]+: ", line)), lines[-1])
+        raise RunError(f"failed: {reason[:160]}")
+    seconds, peak = done.stdout.split()[-2:]
+    return Run(float(seconds), int(peak))

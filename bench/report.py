@@ -1,0 +1,79 @@
+"""Markdown for the benchmark's findings."""
+
+import os
+import platform
+import re
+import subprocess
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+from bench import peers
+from bench.measure import TooSlowError
+from bench.race import Race
+
+ABSENT = "-"
+SPEED_HEADER = ["Data", "MB", "decant", *peers.PEERS, "Ratio", "Size"]
+SPEED_NOTE = (
+    "Seconds: decant's whole process, and each peer after its imports. Ratio is the fastest peer's "
+    "time over decant's; Size is decant's file over that peer's. Every timed file holds the right "
+    "values."
+)
+CALLS_HEADER = ["Data", "Tool", "Call", "Seconds", "File MB", "Leaf columns", "Peak MB", "Remark"]
+
+
+def table(title: str, note: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    if not rows:
+        return
+    print(f"## {title}\n\n{note}\n")
+    for cells in (header, ["---"] * len(header), *rows):
+        print("| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |")
+    print(flush=True)
+
+
+def megabytes(size: int) -> str:
+    return f"{size / 1e6:.0f}"
+
+
+def machine(program: Path, repeats: int, scale: float) -> None:
+    models = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    hardware = ", ".join([*models[:1], platform.machine(), f"{os.process_cpu_count()} cores"])
+    ours = subprocess.check_output([program, "--version"], text=True).strip()
+    names = ("polars", "duckdb", "chdb", "chdb-core", "pyarrow")
+    versions = ", ".join(f"{name} {version(name)}" for name in names)
+    print(f"# Benchmark\n\n{hardware}, {memory / 2**30:.0f} GiB. {ours}; {versions}.")
+    print(f"Best of {repeats}, at scale {scale:g}.\n", flush=True)
+
+
+def speed_row(race: Race) -> list[str]:
+    row = [race.dataset.name, megabytes(race.source.stat().st_size)]
+    row += [_outcome(race, tool) for tool in ("decant", *peers.PEERS)]
+    if "decant" not in race.results or race.fastest_peer is None:
+        return [*row, ABSENT, ABSENT]
+    ours, theirs = race.results["decant"], race.results[race.fastest_peer]
+    return [*row, f"{theirs.run.seconds / ours.run.seconds:.2f}x", f"{ours.size / theirs.size:.2f}"]
+
+
+def _outcome(race: Race, tool: str) -> str:
+    if tool in race.results:
+        seconds = f"{race.results[tool].run.seconds:.3f}"
+        return f"**{seconds}**" if tool == race.fastest_peer else seconds
+    if tool not in race.errors:
+        return ABSENT
+    slow = [error for _, error in race.errors[tool] if isinstance(error, TooSlowError)]
+    return str(slow[0]) if slow else "failed"
+
+
+def call_rows(race: Race, mode: str) -> list[list[str]]:
+    rows = []
+    name = f"{race.dataset.name}, {mode}"
+    for tool in ("decant", *peers.PEERS):
+        if result := race.results.get(tool):
+            sizes = f"{result.size / 1e6:.1f}", str(result.leaves), megabytes(result.run.peak_bytes)
+            remark = "" if result.in_order else "rows reordered"
+            rows.append([name, tool, result.call, f"{result.run.seconds:.3f}", *sizes, remark])
+        for call, error in race.errors.get(tool, []):
+            remark = " ".join(str(error).replace(f"{race.source.parent}/", "").split())
+            rows.append([name, tool, call, *[ABSENT] * 4, remark])
+    return rows

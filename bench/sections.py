@@ -1,0 +1,151 @@
+"""The benchmark's sections. Each prints its tables, and notes where decant went wrong."""
+
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pyarrow.parquet as pq
+
+from bench import measure, peers, report, variants
+from bench.datasets import DATASETS, Cache, Dataset
+from bench.measure import Decant, RunError
+from bench.race import Race
+
+MEMORY_FOLDER = Path("/dev/shm")
+MODES = {
+    "snappy": "Snappy, to memory",
+    "zstd": f"zstd level {peers.ZSTD_LEVEL}, to memory",
+    "disk": "Snappy, to disk (decant syncs its file; the peers do not)",
+}
+EVERY_MODE_DATASETS = ("taxi", "events", "events-gz", "sales", "github")
+MEMORY_DATASETS = ("taxi", "events-gz", "sales", "github")
+LONGER = 10
+INTEGER_COLUMNS = {"taxi": "PULocationID", "events-gz": "product_id", "sales": "quantity"}
+STARTUP_BYTES = 1000
+STARTUP_RUNS_PER_REPEAT = 10
+
+
+@contextmanager
+def scratch(parent: Path = MEMORY_FOLDER) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="decant-bench-", dir=parent) as folder:
+        yield Path(folder)
+
+
+@dataclass
+class Benchmark:
+    decant: Decant
+    bare_arrow: Path
+    cache: Cache
+    datasets: list[Dataset]
+    modes: list[str]
+    faults: list[str] = field(default_factory=list)
+
+    def speed(self) -> None:
+        speeds: dict[str, list[list[str]]] = {mode: [] for mode in MODES}
+        reads, calls = [], []
+        for dataset in self.datasets:
+            print(f"timing {dataset.name}", file=sys.stderr)
+            with scratch() as folder:
+                # The Snappy race always runs, because it finds each peer's best call.
+                first = Race.prepare(dataset, self.cache, folder)
+                first.run(self.decant)
+                reads.append(self._read_row(first))
+            races = {"snappy": first}
+            for mode in self.modes if dataset.name in EVERY_MODE_DATASETS else []:
+                if mode != "snappy":
+                    with scratch(self.cache.folder if mode == "disk" else MEMORY_FOLDER) as folder:
+                        codec: peers.Codec = "zstd" if mode == "zstd" else "snappy"
+                        races[mode] = first.rerun(self.decant, folder, codec)
+            for mode, race in races.items():
+                speeds[mode].append(report.speed_row(race))
+                calls += report.call_rows(race, mode)
+                errors = race.errors.get("decant", [])
+                self.faults += [f"{dataset.name}, {mode}: {error}" for _, error in errors]
+        for mode, rows in speeds.items():
+            rerun = "Only the peers that were close with Snappy to memory are run."
+            note = report.SPEED_NOTE if mode == "snappy" else rerun
+            report.table(MODES[mode], note, report.SPEED_HEADER, rows)
+        header = ["Data", "decant's file", "Fastest peer's file", "DuckDB's file"]
+        report.table("Reading back", "Seconds for DuckDB to read every column.", header, reads)
+        note = "Each tool's best call, and the calls that did not count."
+        report.table("Calls, sizes and memory", note, report.CALLS_HEADER, calls)
+
+    def memory(self) -> None:
+        rows = []
+        once = Decant(self.decant.program, repeats=1)
+        for dataset in (each for each in self.datasets if each.name in MEMORY_DATASETS):
+            source = self.cache.source(dataset)
+            with self._noting(dataset), scratch() as folder, scratch(self.cache.folder) as disk:
+                longer, target = disk / source.name, folder / "out.parquet"
+                variants.write_repeated(dataset, source, longer, LONGER)
+                row = [dataset.name]
+                for path, times in ((source, 1), (longer, LONGER)):
+                    run = once.convert(path, target, "--threads", "2")
+                    if pq.read_metadata(target).num_rows != times * self._rows(dataset):
+                        raise RunError(f"wrong row count at {times} times the input")
+                    row += [report.megabytes(path.stat().st_size), report.megabytes(run.peak_bytes)]
+                rows.append(row)
+        header = ["Data", "Input MB", "Peak MB", f"{LONGER}x input MB", "Peak MB"]
+        note = "decant's peak resident memory on 2 threads, mapped pages included."
+        report.table("Memory", note, header, rows)
+
+    def late_type(self) -> None:
+        rows = []
+        for dataset in (each for each in self.datasets if each.name in INTEGER_COLUMNS):
+            source, column = self.cache.source(dataset), INTEGER_COLUMNS[dataset.name]
+            count = self._rows(dataset)
+            with self._noting(dataset), scratch() as folder:
+                target = folder / "out.parquet"
+                clean = self.decant.convert(source, target).seconds
+                row = [dataset.name, f"{clean:.3f}"]
+                for place in (count * 9 // 10, count - 1):
+                    odd = variants.with_odd_value(dataset, source, column, place)
+                    seconds = self.decant.convert(odd, target).seconds
+                    written = pq.read_table(target, columns=[column])[column]
+                    if len(written) != count or variants.ODD_VALUE not in str(written[place]):
+                        raise RunError(f"the odd value in row {place} did not arrive")
+                    row.append(f"{seconds:.3f} ({seconds / clean:.2f}x)")
+                rows.append(row)
+        note = "Seconds when one row of an integer column holds text."
+        header = ["Data", "Clean", "90% of the way", "Last row"]
+        report.table("A type that changes late", note, header, rows)
+
+    def startup(self) -> None:
+        taxi = DATASETS["taxi"]
+        with self._noting(taxi), scratch() as folder, self.cache.source(taxi).open("rb") as file:
+            source = folder / "small.csv"
+            source.write_bytes(b"".join(file.readlines(STARTUP_BYTES)))
+            once = Decant(self.decant.program, repeats=1)
+            ours, bare = [], []
+            for _ in range(STARTUP_RUNS_PER_REPEAT * self.decant.repeats):
+                ours.append(once.convert(source, folder / "small.parquet").seconds)
+                bare.append(measure.run_program([self.bare_arrow]).seconds)
+            row = [
+                f"{min(ours) * 1e3:.1f}",
+                f"{min(bare) * 1e3:.1f}",
+                f"{min(ours) / min(bare):.2f}x",
+            ]
+            header = ["decant, 1 kB of CSV", "Bare program linked to Arrow", "Ratio"]
+            report.table("Start-up", f"Milliseconds, best of {len(ours)}.", header, [row])
+
+    def _rows(self, dataset: Dataset) -> int:
+        return int(pq.read_metadata(self.cache.truth(dataset)).num_rows)
+
+    def _read_row(self, race: Race) -> list[str]:
+        tools = ["decant", race.fastest_peer or "", "DuckDB"]
+        seconds = {
+            tool: f"{measure.duckdb_read_seconds(result.path, self.decant.repeats):.3f}"
+            for tool, result in race.results.items()
+            if tool in tools
+        }
+        return [race.dataset.name, *(seconds.get(tool, report.ABSENT) for tool in tools)]
+
+    @contextmanager
+    def _noting(self, dataset: Dataset) -> Iterator[None]:
+        try:
+            yield
+        except RunError as error:
+            self.faults.append(f"{dataset.name}: {error}")
