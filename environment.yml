@@ -5,16 +5,17 @@ channels:
   - nodefaults
 dependencies:
   - gxx=15
+  - sysroot_linux-64=2.28  # The oldest glibc that the wheel runs on.
   - cmake=4.4
   - ninja=1.13
   - ccache=4.14
   - mold=2.40
+  - clang-22=22.1
   - clang-tools=22.1
   - patchelf=0.19
   - python=3.13
   - uv=0.12
   - libarrow=25.0.0
-  - libarrow-compute=25.0.0
   - libparquet=25.0.0
   - simdjson=4.6
   - simdutf=8.2
@@ -22,6 +23,8 @@ dependencies:
   - libhwy=1.4
   - isa-l=2.32
   - zstd=1.5.7
+  - lz4-c=1.10
+  - libiconv=1.18
   - liblzma-devel=5.8
   - cli11=2.7
   - fmt=12.2

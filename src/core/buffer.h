@@ -1,0 +1,184 @@
+#pragma once
+
+#include <arrow/buffer.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+namespace decant {
+
+static_assert(std::endian::native == std::endian::little, "words are loaded as little-endian");
+
+/// Bytes past the end of every Buffer that may be read and written, so that loops can work in
+/// whole words and vectors.
+constexpr size_t kSlack = 128;
+
+template <class T>
+T load(const void* from) {
+  T value;
+  std::memcpy(&value, from, sizeof(T));
+  return value;
+}
+
+template <class T>
+void store(void* to, T value) {
+  std::memcpy(to, &value, sizeof(T));
+}
+
+/// A memcpy for mostly short strings. It may read and write 32 bytes too many.
+inline void copy_with_slack(char* to, const char* from, size_t size) {
+  std::memcpy(to, from, 32);
+  if (size > 32) {
+    std::memcpy(to + 32, from + 32, 32);
+    if (size > 64) std::memcpy(to + 64, from + 64, size - 64);
+  }
+}
+
+/// Replaces `memory` with `capacity` bytes and the slack, of which the first `used` are kept.
+void reallocate(std::shared_ptr<arrow::Buffer>& memory, size_t used, size_t capacity);
+
+/// The start of `memory`, with the rest as its capacity, so that its users can see the slack.
+std::shared_ptr<arrow::Buffer> first_bytes(const std::shared_ptr<arrow::Buffer>& memory,
+                                           int64_t size);
+
+/// A growing array in Arrow's memory that does not initialise its elements.
+template <class T>
+  requires std::is_trivially_copyable_v<T>
+class Buffer {
+ public:
+  Buffer() = default;
+  Buffer(Buffer&& other) noexcept { swap(other); }
+  Buffer& operator=(Buffer&& other) noexcept {
+    swap(other);
+    return *this;
+  }
+  Buffer(const Buffer&) = delete;
+  Buffer& operator=(const Buffer&) = delete;
+  ~Buffer() = default;
+
+  T* data() { return begin_; }
+  [[nodiscard]] const T* data() const { return begin_; }
+  [[nodiscard]] size_t size() const { return end_ - begin_; }
+  [[nodiscard]] bool empty() const { return end_ == begin_; }
+  T& operator[](size_t i) { return begin_[i]; }
+  const T& operator[](size_t i) const { return begin_[i]; }
+  T& back() { return end_[-1]; }
+  T* begin() { return begin_; }
+  T* end() { return end_; }
+  [[nodiscard]] const T* begin() const { return begin_; }
+  [[nodiscard]] const T* end() const { return end_; }
+  [[nodiscard]] std::string_view bytes() const {
+    return {reinterpret_cast<const char*>(begin_), size() * sizeof(T)};
+  }
+
+  /// Where up to `count` more elements may be written; `advance` or `end_at` then keeps them.
+  T* room(size_t count) {
+    if (static_cast<size_t>(limit_ - end_) <= count) [[unlikely]]
+      grow(count);
+    return end_;
+  }
+  void advance(size_t count) { end_ += count; }
+  void end_at(T* end) { end_ = end; }
+
+  /// Adds `count` elements for the caller to fill.
+  T* extend(size_t count) {
+    T* first = room(count);
+    end_ += count;
+    return first;
+  }
+  /// Holds exactly `count` elements for the caller to fill.
+  T* reset(size_t count) {
+    clear();
+    return extend(count);
+  }
+  void push(T value) { *extend(1) = value; }
+  void fill(size_t count, T value) { std::fill_n(extend(count), count, value); }
+  void append(std::span<const T> values) { std::ranges::copy(values, extend(values.size())); }
+  void append_text(std::string_view text)
+    requires std::is_same_v<T, char>
+  {
+    append(text);
+  }
+  void truncate(size_t size) { end_ = begin_ + size; }
+  void clear() { end_ = begin_; }
+
+  /// Hands the contents over. The next allocation is sized for as much again.
+  std::shared_ptr<arrow::Buffer> finish() {
+    room(0);
+    expected_ = size() + size() / 8;
+    const auto used = static_cast<int64_t>(size() * sizeof(T));
+    begin_ = end_ = limit_ = nullptr;
+    return first_bytes(std::exchange(memory_, nullptr), used);
+  }
+
+ private:
+  [[gnu::noinline]] void grow(size_t count) {
+    const size_t used = size();
+    const size_t capacity = std::max({used + count + 1, 2 * used, expected_, size_t{16}});
+    reallocate(memory_, used * sizeof(T), capacity * sizeof(T));
+    begin_ = reinterpret_cast<T*>(memory_->mutable_data());
+    end_ = begin_ + used;
+    limit_ = begin_ + capacity;
+  }
+
+  void swap(Buffer& other) noexcept {
+    std::swap(end_, other.end_);
+    std::swap(limit_, other.limit_);
+    std::swap(begin_, other.begin_);
+    std::swap(expected_, other.expected_);
+    memory_.swap(other.memory_);
+  }
+
+  T* end_ = nullptr;
+  T* limit_ = nullptr;
+  T* begin_ = nullptr;
+  size_t expected_ = 0;
+  std::shared_ptr<arrow::Buffer> memory_;
+};
+
+using Bytes = Buffer<char>;
+
+/// A word with its `count` lowest bits set.
+inline uint64_t low_bits(size_t count) {
+  return count >= 64 ? ~uint64_t{0} : (uint64_t{1} << count) - 1;
+}
+
+/// Calls `visit` with the position of each set bit, lowest first.
+template <class Visit>
+void for_each_bit(uint64_t bits, Visit visit) {
+  for (; bits != 0; bits &= bits - 1) visit(static_cast<size_t>(std::countr_zero(bits)));
+}
+
+/// An Arrow bitmap that grows by up to 64 bits at a time.
+class BitmapBuilder {
+ public:
+  /// Bits of `bits` above the lowest `count` must be clear.
+  void append(uint64_t bits, size_t count) {
+    const size_t used = size_ % 64;
+    if (used != 0) words_.back() |= bits << used;
+    if (used == 0 || used + count > 64) words_.push(used == 0 ? bits : bits >> (64 - used));
+    size_ += count;
+    set_ += std::popcount(bits);
+  }
+  [[nodiscard]] int64_t size() const { return static_cast<int64_t>(size_); }
+  [[nodiscard]] int64_t clear_bits() const { return static_cast<int64_t>(size_ - set_); }
+
+  std::shared_ptr<arrow::Buffer> finish() {
+    size_ = set_ = 0;
+    return words_.finish();
+  }
+
+ private:
+  Buffer<uint64_t> words_;
+  size_t size_ = 0;
+  size_t set_ = 0;
+};
+
+}  // namespace decant

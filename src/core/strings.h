@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace decant {
+
+inline bool is_digit(char c) { return static_cast<unsigned char>(c - '0') < 10; }
+inline bool is_newline(char c) { return c == '\n' || c == '\r'; }
+
+/// Without the spaces and tabs at either end.
+inline std::string_view trim(std::string_view text) {
+  while (!text.empty() && (text.front() == ' ' || text.front() == '\t')) text.remove_prefix(1);
+  while (!text.empty() && (text.back() == ' ' || text.back() == '\t')) text.remove_suffix(1);
+  return text;
+}
+
+std::string lower(std::string_view text);
+bool equals_ignoring_case(std::string_view text, std::string_view lower_case);
+std::string join(std::span<const std::string> items, std::string_view separator);
+
+/// At most `size` bytes of `text`, cut between characters.
+std::string_view utf8_prefix(std::string_view text, size_t size);
+
+/// For a message: in quotes, and shortened if long.
+std::string in_quotes(std::string_view text);
+
+/// With control characters and invalid UTF-8 written as escapes, so that a terminal only shows it.
+std::string printable(std::string_view text);
+
+/// "1 row", "1,024 rows".
+std::string counted(int64_t count, std::string_view noun);
+
+/// Names that are empty become column_N, and repeats get _2, _3 and so on.
+std::vector<std::string> unique_names(std::span<const std::string> names);
+
+}  // namespace decant

@@ -1,0 +1,134 @@
+#include <arrow/util/compression.h>
+#include <isa-l/igzip_lib.h>
+#include <lz4frame.h>
+#include <lzma.h>
+#include <zstd.h>
+
+#include <limits>
+
+#include "core/check.h"
+#include "io/codec.h"
+
+namespace decant {
+namespace {
+
+const uint8_t* octets(std::string_view text) {
+  return reinterpret_cast<const uint8_t*>(text.data());
+}
+
+uint8_t* room(Bytes& out, size_t size) { return reinterpret_cast<uint8_t*>(out.room(size)); }
+
+/// Enough for any codec's worst case.
+size_t bound(std::string_view input) { return input.size() + input.size() / 5 + 1024; }
+
+void compress_zstd(int level, Framing framing, std::string_view input, Bytes& out) {
+  // Making a context costs more than compressing a small page.
+  thread_local const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(),
+                                                                                  ZSTD_freeCCtx);
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, level);
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, framing == Framing::kFile ? 1 : 0);
+  const size_t size = ZSTD_compress2(context.get(), out.room(bound(input)), bound(input),
+                                     input.data(), input.size());
+  if (ZSTD_isError(size) != 0) throw Error(std::string("zstd: ") + ZSTD_getErrorName(size));
+  out.advance(size);
+}
+
+void compress_fast_gzip(std::string_view input, Bytes& out) {
+  thread_local Buffer<uint8_t> tables;
+  const auto stream = std::make_unique_for_overwrite<isal_zstream>();
+  isal_deflate_stateless_init(stream.get());
+  stream->level = 2;
+  stream->level_buf = tables.reset(ISAL_DEF_LVL2_DEFAULT);
+  stream->level_buf_size = ISAL_DEF_LVL2_DEFAULT;
+  stream->gzip_flag = IGZIP_GZIP;
+  stream->end_of_stream = 1;
+  stream->next_in = const_cast<uint8_t*>(octets(input));
+  stream->avail_in = static_cast<uint32_t>(input.size());
+  stream->next_out = room(out, bound(input));
+  stream->avail_out = static_cast<uint32_t>(bound(input));
+  if (isal_deflate_stateless(stream.get()) != COMP_OK) throw Error("gzip compression failed");
+  out.advance(stream->total_out);
+}
+
+void compress_xz(int level, std::string_view input, Bytes& out) {
+  size_t size = 0;
+  if (lzma_easy_buffer_encode(level, LZMA_CHECK_CRC64, nullptr, octets(input), input.size(),
+                              room(out, bound(input)), &size, bound(input)) != LZMA_OK) {
+    throw Error("xz compression failed");
+  }
+  out.advance(size);
+}
+
+std::unique_ptr<arrow::util::Codec> arrow_codec(arrow::Compression::type type,
+                                                std::optional<int> level) {
+  return unwrap(
+      arrow::util::Codec::Create(type, level.value_or(arrow::util::kUseDefaultCompressionLevel)));
+}
+
+void compress_block(arrow::Compression::type type, std::optional<int> level, std::string_view input,
+                    Bytes& out) {
+  const auto codec = arrow_codec(type, level);
+  const int64_t size = codec->MaxCompressedLen(std::ssize(input), octets(input));
+  out.advance(unwrap(codec->Compress(std::ssize(input), octets(input), size, room(out, size))));
+}
+
+void compress_bzip2(std::optional<int> level, std::string_view input, Bytes& out) {
+  const auto compressor = unwrap(arrow_codec(arrow::Compression::BZ2, level)->MakeCompressor());
+  const auto size = static_cast<int64_t>(bound(input));
+  while (!input.empty()) {
+    const auto step =
+        unwrap(compressor->Compress(std::ssize(input), octets(input), size, room(out, size)));
+    input.remove_prefix(step.bytes_read);
+    out.advance(step.bytes_written);
+  }
+  for (bool more = true; more;) {
+    const auto step = unwrap(compressor->End(size, room(out, size)));
+    out.advance(step.bytes_written);
+    more = step.should_retry;
+  }
+}
+
+void compress_lz4_frame(std::optional<int> level, std::string_view input, Bytes& out) {
+  LZ4F_preferences_t preferences{};
+  preferences.compressionLevel = level.value_or(1);
+  preferences.frameInfo.contentChecksumFlag = LZ4F_contentChecksumEnabled;
+  const size_t size = LZ4F_compressFrame(out.room(bound(input)), bound(input), input.data(),
+                                         input.size(), &preferences);
+  if (LZ4F_isError(size) != 0) throw Error(std::string("lz4: ") + LZ4F_getErrorName(size));
+  out.advance(size);
+}
+
+}  // namespace
+
+void compress(const Compression& compression, Framing framing, std::string_view input, Bytes& out) {
+  if (compression.codec != Codec::kNone && input.size() > std::numeric_limits<int32_t>::max()) {
+    throw Error("cannot compress more than 2 GB in one piece");
+  }
+  const std::optional<int> level = compression.level;
+  switch (compression.codec) {
+    case Codec::kNone: out.append_text(input); break;
+    case Codec::kSnappy: compress_block(arrow::Compression::SNAPPY, level, input, out); break;
+    case Codec::kZstd: compress_zstd(level.value_or(1), framing, input, out); break;
+    case Codec::kBzip2: compress_bzip2(level, input, out); break;
+    case Codec::kXz: compress_xz(level.value_or(3), input, out); break;
+    case Codec::kBrotli:
+      compress_block(arrow::Compression::BROTLI, level.value_or(4), input, out);
+      break;
+    case Codec::kLz4:
+      if (framing == Framing::kFile) {
+        compress_lz4_frame(level, input, out);
+      } else {
+        compress_block(arrow::Compression::LZ4, level, input, out);
+      }
+      break;
+    case Codec::kGzip:
+      if (level) {  // Users mean zlib's levels; ISA-L's are another scale.
+        compress_block(arrow::Compression::GZIP, level, input, out);
+      } else {
+        compress_fast_gzip(input, out);
+      }
+      break;
+  }
+}
+
+}  // namespace decant

@@ -1,0 +1,62 @@
+#include "io/descriptor.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <filesystem>
+
+#include "core/check.h"
+
+namespace decant {
+namespace {
+
+template <class Call>
+size_t transfer(std::string_view action, const std::string& name, Call call) {
+  for (;;) {
+    const ssize_t done = call();
+    if (done >= 0) return static_cast<size_t>(done);
+    if (errno != EINTR) fail_system(action, name);
+  }
+}
+
+}  // namespace
+
+Descriptor::~Descriptor() {
+  if (number_ >= 0) ::close(number_);
+}
+
+Descriptor Descriptor::spool() {
+  const std::filesystem::path folder = std::filesystem::temp_directory_path();
+  std::string path = folder / "decant-XXXXXX";
+  const int number = ::mkostemp(path.data(), O_CLOEXEC);
+  if (number < 0) fail_system("cannot create a spool file (TMPDIR moves it)", folder);
+  ::unlink(path.c_str());
+  return {number, "the spool file in " + folder.string()};
+}
+
+size_t Descriptor::read_some(std::span<char> out) const {
+  return transfer("cannot read", name_, [&] { return ::read(number_, out.data(), out.size()); });
+}
+
+size_t Descriptor::read_at(int64_t offset, std::span<char> out) const {
+  size_t total = 0;
+  while (total < out.size()) {
+    const size_t done = transfer("cannot read", name_, [&] {
+      return ::pread(number_, &out[total], out.size() - total, offset + static_cast<off_t>(total));
+    });
+    if (done == 0) break;
+    total += done;
+  }
+  return total;
+}
+
+void Descriptor::write(std::string_view bytes) const {
+  while (!bytes.empty()) {
+    bytes.remove_prefix(transfer("cannot write", name_,
+                                 [&] { return ::write(number_, bytes.data(), bytes.size()); }));
+  }
+}
+
+}  // namespace decant

@@ -1,0 +1,151 @@
+#include "io/source.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <mutex>
+
+#include "core/check.h"
+#include "io/descriptor.h"
+
+namespace decant {
+namespace {
+
+constexpr size_t kReadSize = size_t{256} << 10;
+
+/// Reads with pread rather than mapping the file: resident memory stays small, and a file that is
+/// cut meanwhile gives an error rather than a signal.
+class FileSource final : public Source {
+ public:
+  FileSource(Descriptor file, int64_t start, int64_t size)
+      : file_(std::move(file)), start_(start), size_(size) {}
+
+  size_t read_at(int64_t offset, std::span<char> out) override {
+    const auto wanted = std::min<size_t>(out.size(), std::max<int64_t>(size_ - offset, 0));
+    if (file_.read_at(start_ + offset, out.first(wanted)) < wanted) {
+      throw Error(Problem{.reason = "the file shrank while it was read", .file = file_.name()});
+    }
+    return wanted;
+  }
+  [[nodiscard]] std::optional<int64_t> size() const override { return size_; }
+
+ private:
+  Descriptor file_;
+  int64_t start_;
+  int64_t size_;
+};
+
+class PipeStream final : public Stream {
+ public:
+  explicit PipeStream(std::shared_ptr<Descriptor> pipe) : pipe_(std::move(pipe)) {}
+  size_t read(std::span<char> out) override { return pipe_->read_some(out); }
+
+ private:
+  std::shared_ptr<Descriptor> pipe_;
+};
+
+/// Copies a pipe to disk only as far as it is read, so that `head` ends on an endless pipe.
+class SpooledPipe final : public Source {
+ public:
+  explicit SpooledPipe(Descriptor pipe) : pipe_(std::move(pipe)), piece_(kReadSize, '\0') {}
+
+  size_t read_at(int64_t offset, std::span<char> out) override {
+    {
+      const std::scoped_lock lock(mutex_);
+      while (!ended_ && spooled_ < offset + std::ssize(out)) {
+        const size_t count = pipe_.read_some(piece_);
+        spool_.write({piece_.data(), count});
+        spooled_ += static_cast<int64_t>(count);
+        ended_ = count == 0;
+      }
+    }
+    return spool_.read_at(offset, out);
+  }
+
+ private:
+  Descriptor pipe_;
+  Descriptor spool_ = Descriptor::spool();
+  std::mutex mutex_;
+  std::string piece_;
+  int64_t spooled_ = 0;
+  bool ended_ = false;
+};
+
+}  // namespace
+
+std::optional<double> Source::fraction_at(int64_t offset) const {
+  return size().transform([&](int64_t size) {
+    return offset >= size ? 1.0 : static_cast<double>(offset) / static_cast<double>(size);
+  });
+}
+
+bool Source::has_byte_at(int64_t offset) {
+  if (const auto known = size()) return offset < *known;
+  std::array<char, 1> byte{};
+  return read_at(offset, byte) == 1;
+}
+
+std::string Source::read_text(int64_t offset, size_t size) {
+  if (const auto known = this->size()) {
+    size = std::min<size_t>(size, std::max<int64_t>(*known - offset, 0));
+  }
+  std::string text(size, '\0');
+  text.resize(read_at(offset, text));
+  return text;
+}
+
+std::shared_ptr<Source> open_source(const std::string& path, bool single_pass) {
+  const bool is_stdin = path == "-";
+  Descriptor file(is_stdin ? ::dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC),
+                  is_stdin ? "standard input" : path);
+  struct stat status{};
+  if (file.number() < 0 || ::fstat(file.number(), &status) != 0) {
+    fail_system("cannot open", file.name());
+  }
+  if (S_ISDIR(status.st_mode)) throw Error("this is a folder", "name the files in it");
+  if (S_ISREG(status.st_mode)) {
+    const int64_t start = ::lseek(file.number(), 0, SEEK_CUR);
+    return std::make_shared<FileSource>(std::move(file), start, status.st_size - start);
+  }
+  if (!single_pass) return std::make_shared<SpooledPipe>(std::move(file));
+  return buffer_stream([pipe = std::make_shared<Descriptor>(std::move(file))]() mutable {
+    if (!pipe) throw Error("a pipe cannot be read twice");
+    return std::make_unique<PipeStream>(std::exchange(pipe, nullptr));
+  });
+}
+
+std::shared_ptr<Source> make_seekable(std::shared_ptr<Source> source) {
+  if (source->size()) return source;
+  Descriptor spool = Descriptor::spool();
+  SourceCursor cursor(std::move(source));
+  int64_t size = 0;
+  for (auto piece = cursor.peek(); !piece.empty(); piece = cursor.peek()) {
+    spool.write({piece.data(), piece.size()});
+    size += std::ssize(piece);
+    cursor.skip(piece.size());
+  }
+  return std::make_shared<FileSource>(std::move(spool), 0, size);
+}
+
+SourceCursor::SourceCursor(std::shared_ptr<Source> source) : source_(std::move(source)) {
+  source_->rewind();
+}
+
+std::span<char> SourceCursor::peek(size_t minimum) {
+  if (held_.size() - begin_ < minimum) {
+    held_offset_ += static_cast<int64_t>(std::exchange(begin_, 0));
+    source_->release(held_offset_);
+    held_.resize(std::max(kReadSize, minimum));
+    held_.resize(source_->read_at(held_offset_, held_));
+  }
+  return std::span(held_).subspan(begin_);
+}
+
+std::optional<double> SourceCursor::fraction_read() const {
+  return source_->fraction_at(held_offset_);
+}
+
+}  // namespace decant

@@ -1,0 +1,144 @@
+#include "io/target.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <random>
+
+#include "core/check.h"
+
+namespace decant {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr size_t kPendingSize = size_t{256} << 10;
+constexpr int64_t kSyncStep = int64_t{4} << 20;
+
+[[noreturn]] void refuse_existing(const std::string& path) {
+  throw Error(Problem{
+      .reason = "the file already exists", .hint = "--overwrite replaces it", .file = path});
+}
+
+fs::path temporary_beside(const fs::path& destination) {
+  std::random_device random;
+  return destination.parent_path() / fmt::format(".decant-{:08x}{:08x}.tmp", random(), random());
+}
+
+}  // namespace
+
+bool is_same_path(const std::string& a, const std::string& b) {
+  if (a.empty() || b.empty()) return false;
+  std::error_code error;
+  const fs::path resolved = fs::weakly_canonical(fs::absolute(a), error);
+  return !error && resolved == fs::weakly_canonical(fs::absolute(b), error);
+}
+
+Target::Target(const std::string& path, bool overwrite)
+    : overwrite_(overwrite), file_(open(path)) {}
+
+Target::~Target() {
+  if (!temporary_.empty()) ::unlink(temporary_.c_str());
+}
+
+Descriptor Target::open(const std::string& path) {
+  if (path == "-") return {::dup(STDOUT_FILENO), "standard output"};
+
+  struct stat existing{};
+  const bool exists = ::stat(path.c_str(), &existing) == 0;
+  if (exists && !S_ISREG(existing.st_mode)) {
+    Descriptor direct(::open(path.c_str(), O_WRONLY | O_CLOEXEC), path);
+    if (direct.number() < 0) fail_system("cannot write", path);
+    return direct;
+  }
+  if (exists && !overwrite_) refuse_existing(path);
+  if (exists && ::access(path.c_str(), W_OK) != 0) fail_system("cannot replace", path);
+
+  // Resolved, so that a symbolic link stays one and its file is replaced.
+  destination_ = in_file(path, [&] { return fs::weakly_canonical(fs::absolute(path)); });
+  Descriptor file = open_unnamed(path);
+  if (exists) {
+    // Only root may keep the owner; anyone may keep a group that they belong to.
+    std::ignore = ::fchown(file.number(), existing.st_uid, existing.st_gid) == 0 ||
+                  ::fchown(file.number(), -1, existing.st_gid) == 0;
+    ::fchmod(file.number(), existing.st_mode & ALLPERMS);
+  }
+  return file;
+}
+
+Descriptor Target::open_unnamed(const std::string& path) {
+  int number = ::open(destination_.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+  if (number < 0) {  // Network file systems have no unnamed files.
+    const fs::path temporary = temporary_beside(destination_);
+    number = ::open(temporary.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+    if (number < 0) fail_system("cannot create", path);
+    temporary_ = temporary;
+  }
+  return {number, path};
+}
+
+void Target::write(std::string_view bytes) {
+  if (pending_.size() + bytes.size() > kPendingSize) flush();
+  if (bytes.size() >= kPendingSize / 4) {
+    flush();
+    write_through(bytes);
+  } else {
+    pending_.append_text(bytes);
+  }
+}
+
+void Target::write_through(std::string_view bytes) {
+  file_.write(bytes);
+  written_ += std::ssize(bytes);
+  if (can_restart() && written_ - syncing_ >= kSyncStep) {
+    // The disk works while we do, which leaves little for the final sync.
+    ::sync_file_range(file_.number(), syncing_, written_ - syncing_, SYNC_FILE_RANGE_WRITE);
+    syncing_ = written_;
+  }
+}
+
+void Target::flush() {
+  write_through(pending_.bytes());
+  pending_.clear();
+}
+
+void Target::restart() {
+  pending_.clear();
+  if (written_ == 0) return;
+  if (::ftruncate(file_.number(), 0) != 0 || ::lseek(file_.number(), 0, SEEK_SET) != 0) {
+    fail_system("cannot start again", file_.name());
+  }
+  written_ = syncing_ = 0;
+}
+
+void Target::commit() {
+  flush();
+  if (!can_restart()) return;
+  if (::fsync(file_.number()) != 0) fail_system("cannot write", file_.name());
+  give_name();
+  const Descriptor folder(::open(destination_.parent_path().c_str(), O_RDONLY | O_CLOEXEC), {});
+  ::fsync(folder.number());
+}
+
+void Target::give_name() {
+  if (temporary_.empty()) {
+    const std::string self = fmt::format("/proc/self/fd/{}", file_.number());
+    const auto link_as = [&](const fs::path& name) {
+      return ::linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
+    };
+    if (link_as(destination_)) return;
+    const fs::path temporary = temporary_beside(destination_);
+    if (errno != EEXIST || !link_as(temporary)) fail_system("cannot create", file_.name());
+    temporary_ = temporary;
+  }
+  if (!overwrite_ && fs::exists(destination_)) refuse_existing(file_.name());
+  if (::rename(temporary_.c_str(), destination_.c_str()) != 0) {
+    fail_system("cannot replace", file_.name());
+  }
+  temporary_.clear();
+}
+
+}  // namespace decant
