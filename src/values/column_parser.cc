@@ -1,0 +1,242 @@
+#include "values/column_parser.h"
+
+#include <arrow/array/array_binary.h>
+#include <arrow/array/util.h>
+#include <arrow/type.h>
+#include <arrow/type_traits.h>
+#include <simdutf.h>
+
+#include <charconv>
+
+#include "values/evidence.h"
+#include "values/parser_base.h"
+#include "values/type_text.h"
+#include "values/types.h"
+
+namespace decant {
+namespace {
+
+class NullParser final : public ParserBase {
+ public:
+  using ParserBase::ParserBase;
+
+  void append(const Cells& cells, std::vector<size_t>& misfits) override {
+    for (size_t first = 0; first < cells.count; first += 64) {
+      convert_each(cells, first, low_bits(cells.count - first), misfits,
+                   [](size_t, std::string_view) { return false; });
+    }
+    length_ += static_cast<int64_t>(cells.count);
+  }
+
+  std::shared_ptr<arrow::ArrayData> finish() override {
+    const int64_t length = std::exchange(length_, 0);
+    return arrow::ArrayData::Make(arrow::null(), length, {nullptr}, length);
+  }
+
+ private:
+  int64_t length_ = 0;
+};
+
+class BoolParser final : public ParserBase {
+ public:
+  using ParserBase::ParserBase;
+
+  void append(const Cells& cells, std::vector<size_t>& misfits) override {
+    constexpr uint64_t kTrue = 0x65757274;     // "true"
+    constexpr uint64_t kFalse = 0x65736C6166;  // "false"
+    for (size_t first = 0; first < cells.count; first += 64) {
+      const size_t count = std::min<size_t>(64, cells.count - first);
+      uint64_t values = 0;
+      uint64_t valid = 0;
+      uint64_t other = 0;
+      // No branch depends on the value, which would be mispredicted half of the time.
+      for (size_t i = 0; i < count; ++i) {
+        const std::string_view text = cells[first + i];
+        const uint64_t word = load<uint64_t>(text.data()) & ((1ULL << (text.size() * 8 & 63)) - 1);
+        const bool plain = word == (text.size() == 4 ? kTrue : kFalse) && text.size() - 4 < 2;
+        values |= uint64_t{word == kTrue} << i;
+        valid |= uint64_t{plain} << i;
+        other |= uint64_t{!cells.is_null(first + i)} << i;
+      }
+      values &= valid;
+      valid |=
+          convert_each(cells, first, other & ~valid, misfits, [&](size_t i, std::string_view text) {
+            const std::optional<bool> value = convert(text);
+            values |= uint64_t{value == true} << i;
+            return value.has_value();
+          });
+      values_.append(values, count);
+      validity().append(valid, count);
+    }
+  }
+
+  std::shared_ptr<arrow::ArrayData> finish() override { return finish_with(values_.finish()); }
+
+ private:
+  [[nodiscard]] std::optional<bool> convert(std::string_view text) const {
+    if (plan().fit == Fit::kRounded && (text == "0" || text == "1")) return text == "1";
+    return scan_bool(text, plan().rules.syntax);
+  }
+
+  BitmapBuilder values_;
+};
+
+class StringParser final : public ParserBase {
+ public:
+  explicit StringParser(ColumnPlan plan) : ParserBase(std::move(plan)) { offsets_.push(0); }
+
+  void append(const Cells& all, std::vector<size_t>& /*misfits*/) override {
+    const Cells cells = all;
+    size_t total = 0;
+    for (size_t i = 0; i < cells.count; ++i) total += cells[i].size();
+    char* out = bytes_.room(total);
+    const char* const base = bytes_.data();
+    int32_t* const offsets = offsets_.extend(cells.count);
+
+    for (size_t first = 0; first < cells.count; first += 64) {
+      const size_t count = std::min<size_t>(64, cells.count - first);
+      uint64_t valid = 0;
+      for (size_t i = 0; i < count; ++i) {
+        const std::string_view text = cells[first + i];
+        copy_with_slack(out, text.data(), text.size());
+        out += text.size();
+        offsets[first + i] = static_cast<int32_t>(out - base);
+        valid |= (uint64_t{!text.empty()} | uint64_t{*(text.data() - 1) == '"'}) << i;
+      }
+      validity().append(valid, count);
+    }
+    bytes_.end_at(out);
+    if (plan().evidence != nullptr) plan().evidence->observe(cells, plan().rules);
+  }
+
+  std::shared_ptr<arrow::ArrayData> finish() override {
+    auto data = finish_with(offsets_.finish(), bytes_.finish());
+    offsets_.push(0);
+    return data;
+  }
+
+ private:
+  Buffer<int32_t> offsets_;
+  Bytes bytes_;
+};
+
+/// Bytes of any length or of a fixed one, from base64.
+class BinaryParser final : public ParserBase {
+ public:
+  explicit BinaryParser(ColumnPlan plan) : ParserBase(std::move(plan)) { offsets_.push(0); }
+
+  void append(const Cells& cells, std::vector<size_t>& misfits) override {
+    for (size_t i = 0; i < cells.count; ++i) {
+      const std::string_view text = cells[i];
+      const size_t start = bytes_.size();
+      const bool is_null = cells.is_null(i);
+      const simdutf::result decoded =
+          simdutf::base64_to_binary(text.data(), text.size(), bytes_.room(text.size()));
+      const bool fits = !is_null && decoded.error == simdutf::SUCCESS &&
+                        (width_ < 0 || std::cmp_equal(decoded.count, width_));
+      if (fits) bytes_.advance(decoded.count);
+      if (!fits && !is_null) misfits.push_back(i);
+      if (width_ >= 0) bytes_.fill(start + width_ - bytes_.size(), 0);
+      offsets_.push(static_cast<int32_t>(bytes_.size()));
+      validity().append(fits ? 1 : 0, 1);
+    }
+  }
+
+  std::shared_ptr<arrow::ArrayData> finish() override {
+    auto offsets = offsets_.finish();
+    offsets_.push(0);
+    return width_ >= 0 ? finish_with(bytes_.finish()) : finish_with(offsets, bytes_.finish());
+  }
+
+ private:
+  int width_ = plan().type->byte_width();
+  Buffer<int32_t> offsets_;
+  Bytes bytes_;
+};
+
+using Uuid = std::array<uint8_t, 16>;
+
+class UuidParser final : public FixedParser<UuidParser, Uuid> {
+ public:
+  explicit UuidParser(ColumnPlan plan) : FixedParser(std::move(plan)) {}
+
+  static std::optional<Uuid> convert(std::string_view text) {
+    if (text.size() != 36) return std::nullopt;
+    Uuid uuid{};
+    const char* at = text.data();
+    for (size_t i = 0; i < uuid.size(); ++i, at += 2) {
+      if (uuid_has_dash_before(i) && *at++ != '-') return std::nullopt;
+      if (std::from_chars(at, at + 2, uuid[i], 16).ptr != at + 2) return std::nullopt;
+    }
+    return uuid;
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<ColumnParser> make_parser(ColumnPlan plan) {
+  const arrow::Type::type id = plan.type->id();
+  if (arrow::is_numeric(id) || arrow::is_decimal(id)) return make_number_parser(std::move(plan));
+  if (arrow::is_temporal(id) || id == arrow::Type::DURATION) {
+    return make_moment_parser(std::move(plan));
+  }
+  if (is_uuid(*plan.type)) return std::make_unique<UuidParser>(std::move(plan));
+  switch (id) {
+    case arrow::Type::NA: return std::make_unique<NullParser>(std::move(plan));
+    case arrow::Type::BOOL: return std::make_unique<BoolParser>(std::move(plan));
+    case arrow::Type::STRING: return std::make_unique<StringParser>(std::move(plan));
+    case arrow::Type::BINARY:
+    case arrow::Type::FIXED_SIZE_BINARY: return std::make_unique<BinaryParser>(std::move(plan));
+    default: return make_json_cell_parser(plan);
+  }
+}
+
+ColumnPlan declared_plan(std::shared_ptr<arrow::DataType> type, const TextRules& rules, Fit fit) {
+  Spelling spelling{.point = rules.decimal, .grouped = rules.decimal || rules.semicolons};
+  if (!spelling.grouped) spelling.point = '.';
+  return {.type = std::move(type), .rules = rules, .fit = fit, .spelling = spelling};
+}
+
+Problem misfit_problem(const arrow::DataType& type, Fit fit, std::string_view text) {
+  std::string hint = fit == Fit::kExact ? "choose another type, or allow rounding with --cast"
+                                        : "--cast rounds, but never overflows or drops a value";
+  if (arrow::is_temporal(type.id())) hint += "; --date-format names a date's layout";
+  if (arrow::is_floating(type.id()) || arrow::is_decimal(type.id())) {
+    hint += "; --decimal names the decimal mark";
+  }
+  return {.reason = "this value does not fit " + type_text(type),
+          .hint = std::move(hint),
+          .text = std::string(utf8_prefix(text, 1024))};
+}
+
+std::shared_ptr<arrow::Array> parse_strings(const arrow::StringArray& strings,
+                                            const ColumnPlan& plan) {
+  const auto count = static_cast<size_t>(strings.length());
+  TextBlock block;
+  char* const text = block.prepare(strings.total_values_length() + count);
+  std::vector<Marks> marks(count);
+  int32_t size = 0;
+  for (int64_t i = 0; i < strings.length(); ++i) {
+    if (strings.IsNull(i)) continue;
+    const std::string_view value = strings.GetView(i);
+    text[size] = '"';
+    value.copy(text + size + 1, value.size());
+    marks[i] = {.before = size, .end = size + 1 + static_cast<int32_t>(value.size())};
+    size = marks[i].end;
+  }
+  block.seal(size);
+
+  const Cells cells{
+      .text = text, .marks = reinterpret_cast<int32_t*>(marks.data()), .count = count};
+  const auto parser = make_parser(plan);
+  std::vector<size_t> misfits;
+  parser->append(cells, misfits);
+  if (!misfits.empty()) {
+    Problem problem = misfit_problem(*plan.type, plan.fit, cells[misfits[0]]);
+    problem.row = misfits[0] + 1;
+    throw Error(std::move(problem));
+  }
+  return arrow::MakeArray(parser->finish());
+}
+
+}  // namespace decant

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "values/column_parser.h"
+#include "values/json_decoder.h"
+
+namespace decant {
+
+/// What a JsonDecoder has collected for one place in its type. A slot is a position in the array
+/// that the node will make: a struct shares its slots with its fields, and a list numbers its own.
+struct JsonNode {
+  enum class Kind : uint8_t { kScalar, kRaw, kStruct, kList, kMap };
+
+  struct Found {
+    Marks marks;
+    int32_t slot;
+  };
+
+  JsonNode() = default;
+  JsonNode(const TextColumn& column, std::string path, Shape* shape, const TextRules& rules);
+
+  /// Forgets the values from this slot on.
+  void roll_back(int32_t slot);
+  /// Misfits get their slot as their row.
+  void flush(const char* text, std::vector<JsonDecoder::Misfit>& misfits);
+  std::shared_ptr<arrow::ArrayData> finish(int32_t length);
+  [[nodiscard]] int64_t count_slots(int32_t length) const;
+  [[nodiscard]] int32_t element_count() const { return ends.empty() ? 0 : ends[ends.size() - 1]; }
+
+  Kind kind = Kind::kScalar;
+  std::array<bool, 2> takes{};  ///< Whether a literal, and whether a string, needs no more checks.
+  Buffer<Found> found;          ///< Scalars that are not yet converted.
+  Buffer<int32_t> slots;        ///< The slots of all other values that are not null.
+  Buffer<int32_t> ends;         ///< For each list or map: the slot after its last element.
+  std::vector<JsonNode> children;
+  MemberIndex keys;
+  bool skips_other_keys = false;
+
+  TypePtr type;
+  Fit fit = Fit::kExact;
+  std::string path;
+  Shape* shape = nullptr;
+  std::unique_ptr<ColumnParser> parser;
+};
+
+}  // namespace decant

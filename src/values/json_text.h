@@ -1,0 +1,121 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "core/buffer.h"
+#include "values/cells.h"
+
+namespace decant {
+
+/// JSON's tokens in a TextBlock. A vector pass marks where strings and literals can end, so finding
+/// the end of a token is a shift and a bit count.
+///
+/// Functions take a position and return the one after what they read, or kFailed with `failure()`
+/// set. A record that the block's end cuts fails too, once for each block, so this is no exception.
+class JsonText {
+ public:
+  static constexpr int32_t kFailed = -1;
+  static constexpr int kDeepest = 10'000;
+
+  struct Failure {
+    int32_t position = 0;
+    std::string_view reason;
+  };
+
+  void load(TextBlock& block);
+  /// Loads a copy of `text`, with a line end after it.
+  void load(std::string_view text);
+
+  [[nodiscard]] const char* text() const { return text_; }
+  [[nodiscard]] int32_t size() const { return block_->size(); }
+  char operator[](int32_t position) const { return text_[position]; }
+  [[nodiscard]] std::string_view view(int32_t begin, int32_t end) const {
+    return {text_ + begin, static_cast<size_t>(end - begin)};
+  }
+  TextBlock& block() { return *block_; }
+
+  [[nodiscard]] const Failure& failure() const { return failure_; }
+  /// Whether the failure is only that the block ended.
+  [[nodiscard]] bool was_cut() const { return failure_.position >= size(); }
+  [[gnu::cold]] int32_t fail(int32_t position, std::string_view reason);
+
+  [[nodiscard]] int32_t skip_space(int32_t position) const {
+    while (static_cast<uint8_t>(text_[position]) <= ' ' && is_space(text_[position])) ++position;
+    return position;
+  }
+
+  /// The first byte from `position` that ends a literal or, if `in_string`, interrupts a string.
+  [[nodiscard]] int32_t next_stop(bool in_string, int32_t position) const {
+    const char* const stops = in_string ? string_stops_ : literal_stops_;
+    for (auto at = static_cast<uint32_t>(position);; at = (at & ~7U) + 64) {
+      const uint64_t bits = decant::load<uint64_t>(stops + at / 8) >> (at % 8);
+      if (bits != 0) [[likely]]
+        return static_cast<int32_t>(at) + std::countr_zero(bits);
+    }
+  }
+
+  /// Reads the string at `position`. If it has escapes, `cell` lies in the block's stash.
+  int32_t read_string(int32_t position, Marks& cell) {
+    cell = {.before = position, .end = next_stop(true, position + 1)};
+    return text_[cell.end] == '"' ? cell.end + 1 : stash_string(position, cell);
+  }
+  /// `value` lasts until the next call.
+  int32_t read_string(int32_t position, std::string_view& value);
+  /// Reads a key and its colon.
+  int32_t read_key(int32_t position, std::string_view& key);
+  /// After a member or an element: returns the position of the next one, or the one after `close`
+  /// and sets `closed`.
+  int32_t read_separator(int32_t position, char close, bool& closed) {
+    if (text_[position] != ',') {
+      position = skip_space(position);
+      closed = text_[position] == close;
+      if (closed) return position + 1;
+      if (text_[position] != ',') return fail_separator(position, close);
+    }
+    return skip_space(position + 1);
+  }
+  /// Calls `read(position)` for each member or element of the object or array at `position`.
+  template <class Read>
+  int32_t read_items(int32_t position, char close, Read read) {
+    position = skip_space(position + 1);
+    if (text_[position] == close) return position + 1;
+    for (bool closed = false; !closed && position != kFailed;) {
+      position = read(position);
+      if (position != kFailed) position = read_separator(position, close, closed);
+    }
+    return position;
+  }
+
+  /// Checks a whole value of any kind.
+  int32_t skip_value(int32_t position);
+  /// As `skip_value`; `cell` is the value without spaces, and with NaN and Infinity as strings.
+  int32_t read_raw(int32_t position, Marks& cell);
+  /// Fails for the text at `position`, which should have been a value.
+  int32_t fail_value(int32_t position);
+
+ private:
+  static bool is_space(char c) { return c == ' ' || c == '\n' || c == '\r' || c == '\t'; }
+
+  [[gnu::cold]] int32_t fail_separator(int32_t position, char close);
+  int32_t stash_string(int32_t position, Marks& cell);
+  int32_t find_string_end(int32_t position);
+  char* unescape(int32_t begin, int32_t end, char* out);
+  int32_t skip_scalar(int32_t position);
+
+  const char* text_ = nullptr;
+  const char* string_stops_ = nullptr;
+  const char* literal_stops_ = nullptr;
+  TextBlock* block_ = nullptr;
+  Buffer<uint64_t> stops_;
+  Failure failure_;
+  Bytes unescaped_;
+  std::string closers_;
+  TextBlock own_block_;
+};
+
+/// Appends the JSON value `value` on one line. Throws if it is not one.
+void append_minified(std::string_view value, JsonText& scratch, Bytes& out);
+
+}  // namespace decant

@@ -1,0 +1,60 @@
+#include "values/member_index.h"
+
+#include "values/byte_scan.h"
+
+namespace decant {
+
+size_t MemberIndex::slot_of(std::string_view key) const {
+  const size_t mask = table_.size() - 1;
+  size_t slot = std::hash<std::string_view>()(key) & mask;
+  while (table_[slot] != 0 && keys_[table_[slot] - 1] != key) slot = (slot + 1) & mask;
+  return slot;
+}
+
+int MemberIndex::find(std::string_view key, int occurrence) const {
+  int entry = table_.empty() ? 0 : table_[slot_of(key)];
+  for (; occurrence > 0 && entry != 0; --occurrence) entry = entries_[entry].repeat;
+  return entry - 1;
+}
+
+int MemberIndex::add(std::string_view key) {
+  if (4 * keys_.size() >= table_.size()) {
+    table_.assign(std::max<size_t>(16, 2 * table_.size()), 0);
+    for (int member = 0; member < size(); ++member) {
+      if (occurrences_[member] == 0) table_[slot_of(keys_[member])] = member + 1;
+    }
+  }
+  int occurrence = 0;
+  int* link = &table_[slot_of(key)];
+  for (; *link != 0; ++occurrence) link = &entries_[*link].repeat;
+  *link = size() + 1;
+  keys_.emplace_back(key);
+  occurrences_.push_back(occurrence);
+
+  Entry& entry = entries_.emplace_back(Entry{.last_object = object_});
+  const std::string pattern = '"' + keys_.back() + "\":";
+  if (occurrence == 0 && pattern.size() <= sizeof(entry.words) &&
+      find_special(key, '"', '\\') == key.size()) {
+    entry.words = {};
+    std::memcpy(entry.words.data(), pattern.data(), pattern.size());
+    std::memset(entry.mask.data(), 0xFF, pattern.size());
+    entry.size = static_cast<int32_t>(pattern.size());
+  }
+  return size() - 1;
+}
+
+int32_t MemberIndex::look_up(JsonText& text, int32_t position, int& member, std::string_view& key) {
+  position = text.read_key(position, key);
+  if (position == JsonText::kFailed) return position;
+  int entry = find(key, 0) + 1;
+  while (entry != 0 && entries_[entry].last_object == object_) entry = entries_[entry].repeat;
+  if (entry != 0) {
+    entries_[entry].last_object = object_;
+    entries_[previous_].next = entry;
+    previous_ = entry;
+  }
+  member = entry - 1;
+  return position;
+}
+
+}  // namespace decant

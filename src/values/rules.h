@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace decant {
+
+/// What kind of text a value is written in.
+enum class Syntax : uint8_t {
+  kDelimited,    ///< A cell: it may be anything, with spaces around it.
+  kJsonString,   ///< Text, or an ISO date or time.
+  kJsonLiteral,  ///< A number or a bool in JSON's grammar.
+};
+
+/// What the file and the options say about how to read its values.
+struct TextRules {
+  Syntax syntax = Syntax::kDelimited;
+  bool semicolons = false;  ///< A semicolon delimiter suggests that commas may be decimal marks.
+  std::optional<char> decimal;
+  std::string date_format;
+
+  [[nodiscard]] TextRules with(Syntax other) const {
+    TextRules rules = *this;
+    rules.syntax = other;
+    return rules;
+  }
+};
+
+enum class Fit : uint8_t {
+  kExact,    ///< A value that the type would change does not fit.
+  kRounded,  ///< `--cast`: rounding is allowed, overflow is not.
+};
+
+enum class DateOrder : uint8_t { kUnknown, kDayFirst, kMonthFirst };
+
+/// How a column writes its numbers and dates. What is unknown, each value must make plain itself.
+struct Spelling {
+  std::optional<char> point;
+  bool grouped = false;  ///< Thousands may be set apart by the other one of '.' and ','.
+  DateOrder order = DateOrder::kUnknown;
+};
+
+}  // namespace decant

@@ -1,0 +1,25 @@
+#pragma once
+
+// From values listed with their positions to Arrow's layout, which has a slot for each null too.
+// `slots` are ascending and below `length`.
+
+#include <arrow/type_fwd.h>
+
+#include <cstdint>
+#include <memory>
+#include <span>
+
+namespace decant {
+
+/// Nothing if every slot is listed.
+std::shared_ptr<arrow::Buffer> spread_validity(std::span<const int32_t> slots, int32_t length);
+
+/// Offsets for values that end at `ends`, with the other slots empty.
+std::shared_ptr<arrow::Buffer> spread_offsets(const int32_t* ends, std::span<const int32_t> slots,
+                                              int32_t length);
+
+/// For an array without children or offset.
+std::shared_ptr<arrow::ArrayData> spread(std::shared_ptr<arrow::ArrayData> values,
+                                         std::span<const int32_t> slots, int32_t length);
+
+}  // namespace decant

@@ -1,0 +1,75 @@
+#include "values/types.h"
+
+#include <arrow/array/util.h>
+#include <arrow/extension_type.h>
+#include <arrow/type.h>
+
+#include <algorithm>
+
+namespace decant {
+
+using arrow::Type;
+
+bool is_extension(const arrow::DataType& type, std::string_view name) {
+  return type.id() == Type::EXTENSION &&
+         static_cast<const arrow::ExtensionType&>(type).extension_name() == name;
+}
+
+bool contains_type(const arrow::DataType& type,
+                   const std::function<bool(const arrow::DataType&)>& test) {
+  if (test(type)) return true;
+  if (type.id() == Type::DICTIONARY) {
+    return contains_type(*static_cast<const arrow::DictionaryType&>(type).value_type(), test);
+  }
+  if (type.id() == Type::EXTENSION) {
+    return contains_type(*static_cast<const arrow::ExtensionType&>(type).storage_type(), test);
+  }
+  return std::ranges::any_of(
+      type.fields(), [&](const auto& field) { return contains_type(*field->type(), test); });
+}
+
+TypePtr with_children(const TypePtr& type, const std::function<TypePtr(const TypePtr&)>& change) {
+  if (type->id() == Type::DICTIONARY) {
+    const auto& dictionary = static_cast<const arrow::DictionaryType&>(*type);
+    return arrow::dictionary(dictionary.index_type(), change(dictionary.value_type()),
+                             dictionary.ordered());
+  }
+  if (type->id() == Type::MAP) {
+    const auto& map = static_cast<const arrow::MapType&>(*type);
+    return std::make_shared<arrow::MapType>(map.key_field()->WithType(change(map.key_type())),
+                                            map.item_field()->WithType(change(map.item_type())),
+                                            map.keys_sorted());
+  }
+  arrow::FieldVector fields;
+  for (const auto& field : type->fields()) fields.push_back(field->WithType(change(field->type())));
+  switch (type->id()) {
+    case Type::STRUCT: return arrow::struct_(fields);
+    case Type::LIST: return arrow::list(fields[0]);
+    case Type::LARGE_LIST: return arrow::large_list(fields[0]);
+    case Type::LIST_VIEW: return arrow::list_view(fields[0]);
+    case Type::LARGE_LIST_VIEW: return arrow::large_list_view(fields[0]);
+    case Type::FIXED_SIZE_LIST:
+      return arrow::fixed_size_list(
+          fields[0], static_cast<const arrow::FixedSizeListType&>(*type).list_size());
+    case Type::SPARSE_UNION:
+      return arrow::sparse_union(fields, static_cast<const arrow::UnionType&>(*type).type_codes());
+    case Type::DENSE_UNION:
+      return arrow::dense_union(fields, static_cast<const arrow::UnionType&>(*type).type_codes());
+    case Type::RUN_END_ENCODED:
+      return arrow::run_end_encoded(type->field(0)->type(), fields[1]->type());
+    default: return type;
+  }
+}
+
+ArrayPtr storage_of(const ArrayPtr& array) {
+  if (array->type_id() != Type::EXTENSION) return array;
+  return static_cast<const arrow::ExtensionArray&>(*array).storage();
+}
+
+ArrayPtr retyped(const arrow::Array& array, TypePtr type) {
+  auto data = array.data()->Copy();
+  data->type = std::move(type);
+  return arrow::MakeArray(data);
+}
+
+}  // namespace decant

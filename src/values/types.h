@@ -1,0 +1,41 @@
+#pragma once
+
+// Small questions about Arrow types that Arrow does not answer.
+
+#include <arrow/type_fwd.h>
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <string_view>
+
+namespace decant {
+
+using TypePtr = std::shared_ptr<arrow::DataType>;
+using ArrayPtr = std::shared_ptr<arrow::Array>;
+using BatchPtr = std::shared_ptr<arrow::RecordBatch>;
+using SchemaPtr = std::shared_ptr<arrow::Schema>;
+
+bool is_extension(const arrow::DataType& type, std::string_view name);
+inline bool is_json(const arrow::DataType& type) { return is_extension(type, "arrow.json"); }
+inline bool is_uuid(const arrow::DataType& type) { return is_extension(type, "arrow.uuid"); }
+
+/// Whether a UUID's text has a dash before this byte.
+constexpr bool uuid_has_dash_before(size_t byte) {
+  return byte % 2 == 0 && byte >= 4 && byte <= 10;
+}
+
+/// Whether `test` holds for `type` or for any type inside it.
+bool contains_type(const arrow::DataType& type,
+                   const std::function<bool(const arrow::DataType&)>& test);
+
+/// The same kind of type, with `change` applied to the types directly inside it.
+TypePtr with_children(const TypePtr& type, const std::function<TypePtr(const TypePtr&)>& change);
+
+/// An extension array as its storage; any other array as it is.
+ArrayPtr storage_of(const ArrayPtr& array);
+
+/// The same buffers under another type of the same layout.
+ArrayPtr retyped(const arrow::Array& array, TypePtr type);
+
+}  // namespace decant
