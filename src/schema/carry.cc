@@ -1,0 +1,135 @@
+#include "schema/carry.h"
+
+#include <arrow/extension/json.h>
+#include <arrow/type.h>
+#include <arrow/type_traits.h>
+
+#include <algorithm>
+
+#include "core/check.h"
+#include "values/type_text.h"
+
+namespace decant {
+namespace {
+
+using arrow::Type;
+
+TypePtr plain_decimal(const arrow::DecimalType& type) {
+  if (type.byte_width() < 16) return arrow::decimal128(type.precision(), type.scale());
+  const int scale = std::max(type.scale(), 0);
+  const int precision = std::max(type.precision() - type.scale(), 0) + scale;
+  if (precision > arrow::Decimal256Type::kMaxPrecision) return arrow::utf8();
+  return precision > arrow::Decimal128Type::kMaxPrecision ? arrow::decimal256(precision, scale)
+                                                          : arrow::decimal128(precision, scale);
+}
+
+TypePtr struct_of_members(const arrow::DataType& union_type) {
+  arrow::FieldVector fields;
+  for (const auto& field : union_type.fields()) fields.push_back(field->WithNullable(true));
+  return arrow::struct_(fields);
+}
+
+/// The next type to try. Each step is one that `recast` can take, and take back.
+TypePtr stand_in(const arrow::DataType& type) {
+  using arrow::field;
+  switch (type.id()) {
+    case Type::EXTENSION: return static_cast<const arrow::ExtensionType&>(type).storage_type();
+    case Type::DICTIONARY: return static_cast<const arrow::DictionaryType&>(type).value_type();
+    case Type::RUN_END_ENCODED: return type.field(1)->type();
+    case Type::LARGE_STRING:
+    case Type::STRING_VIEW: return arrow::utf8();
+    case Type::LARGE_BINARY:
+    case Type::BINARY_VIEW:
+    case Type::FIXED_SIZE_BINARY: return arrow::binary();
+    case Type::LARGE_LIST:
+    case Type::LIST_VIEW:
+    case Type::LARGE_LIST_VIEW:
+    case Type::FIXED_SIZE_LIST:
+    case Type::MAP: return arrow::list(type.field(0));
+    case Type::SPARSE_UNION:
+    case Type::DENSE_UNION: return struct_of_members(type);
+    case Type::LIST:
+    case Type::STRUCT: return arrow::extension::json();
+    case Type::DECIMAL32:
+    case Type::DECIMAL64:
+    case Type::DECIMAL128:
+    case Type::DECIMAL256: return plain_decimal(static_cast<const arrow::DecimalType&>(type));
+    case Type::DATE64: return arrow::date32();
+    case Type::TIME32: return arrow::time32(arrow::TimeUnit::MILLI);
+    case Type::TIMESTAMP:
+      return arrow::timestamp(arrow::TimeUnit::MILLI,
+                              static_cast<const arrow::TimestampType&>(type).timezone());
+    case Type::INTERVAL_MONTHS: return arrow::struct_({field("months", arrow::int32())});
+    case Type::INTERVAL_DAY_TIME:
+      return arrow::struct_({field("days", arrow::int32()), field("milliseconds", arrow::int32())});
+    case Type::INTERVAL_MONTH_DAY_NANO:
+      return arrow::struct_({field("months", arrow::int32()), field("days", arrow::int32()),
+                             field("nanoseconds", arrow::int64())});
+    default: return nullptr;
+  }
+}
+
+}  // namespace
+
+bool holds_as_text(const arrow::DataType& type) {
+  switch (type.id()) {
+    case Type::EXTENSION: return is_uuid(type) || type.Equals(arrow::extension::json());
+    case Type::MAP: {  // A key is printed as a string, which would hide the kind of a JSON value.
+      const arrow::DataType& key = *static_cast<const arrow::MapType&>(type).key_type();
+      return !arrow::is_nested(key.id()) && !is_json(key);
+    }
+    case Type::NA:
+    case Type::BOOL:
+    case Type::DECIMAL128:
+    case Type::DECIMAL256:
+    case Type::DATE32:
+    case Type::TIME32:
+    case Type::TIME64:
+    case Type::TIMESTAMP:
+    case Type::DURATION:
+    case Type::STRING:
+    case Type::BINARY:
+    case Type::FIXED_SIZE_BINARY:
+    case Type::LIST:
+    case Type::STRUCT: return true;
+    default: return arrow::is_numeric(type.id());
+  }
+}
+
+TypePtr carried_type(const TypePtr& type, Holds holds) {
+  TypePtr inner =
+      with_children(type, [holds](const TypePtr& child) { return carried_type(child, holds); });
+  if (holds(*inner)) return inner;
+  const TypePtr next = is_json(*inner) && holds(*arrow::extension::json())
+                           ? arrow::extension::json()
+                           : stand_in(*inner);
+  if (!next || next->Equals(inner)) {
+    throw Error("the output format cannot hold " + type_text(*type), "--cast changes the type");
+  }
+  return carried_type(next, holds);
+}
+
+SchemaPtr carried_schema(const arrow::Schema& schema, Holds holds) {
+  arrow::FieldVector fields;
+  for (const auto& field : schema.fields()) {
+    fields.push_back(field->WithType(
+        in_column(field->name(), [&] { return carried_type(field->type(), holds); })));
+  }
+  return arrow::schema(std::move(fields), schema.metadata());
+}
+
+TypePtr restorable_type(const TypePtr& type) {
+  TypePtr inner = with_children(type, restorable_type);
+  if (inner->id() == Type::RUN_END_ENCODED && inner->field(0)->type()->id() == Type::INT16) {
+    // Batches are cut anew, and may be longer than 16 bits count.
+    return arrow::run_end_encoded(arrow::int32(), inner->field(1)->type());
+  }
+  if (inner->id() != Type::DICTIONARY) return inner;
+  const auto& dictionary = static_cast<const arrow::DictionaryType&>(*inner);
+  const Type::type values = dictionary.value_type()->id();
+  if (arrow::is_base_binary_like(values)) return inner;
+  if (!arrow::is_integer(values) && !arrow::is_temporal(values)) return dictionary.value_type();
+  return arrow::dictionary(dictionary.index_type(), dictionary.value_type(), /*ordered=*/false);
+}
+
+}  // namespace decant

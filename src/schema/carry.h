@@ -1,0 +1,28 @@
+#pragma once
+
+// The one place that decides how a type travels to a format that lacks it. A format only says which
+// types it holds.
+
+#include "values/types.h"
+
+namespace decant {
+
+/// Whether a format holds a type, given that it holds the types inside it.
+using Holds = bool (*)(const arrow::DataType&);
+
+/// The types that values/ prints and parses, which are those that JSON holds.
+bool holds_as_text(const arrow::DataType& type);
+
+/// `type`, or else the nearest one that the format holds and that can take its values.
+TypePtr carried_type(const TypePtr& type, Holds holds);
+SchemaPtr carried_schema(const arrow::Schema& schema, Holds holds);
+
+/// `type` without the encodings that cannot be rebuilt from carried values.
+TypePtr restorable_type(const TypePtr& type);
+
+/// The same values under `type`, which is the carried type of the array's or the other way round.
+/// Throws where a value would change.
+ArrayPtr recast(const ArrayPtr& array, const TypePtr& type);
+BatchPtr recast(const arrow::RecordBatch& batch, const SchemaPtr& schema);
+
+}  // namespace decant

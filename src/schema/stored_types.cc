@@ -1,0 +1,84 @@
+#include "schema/stored_types.h"
+
+#include <arrow/io/memory.h>
+#include <arrow/ipc/dictionary.h>
+#include <arrow/ipc/reader.h>
+#include <arrow/ipc/writer.h>
+#include <arrow/type.h>
+#include <arrow/util/key_value_metadata.h>
+#include <simdutf.h>
+
+#include "core/check.h"
+#include "values/type_text.h"
+
+namespace decant {
+namespace {
+
+constexpr const char* kEntry = "decant:types";
+constexpr const char* kStoredAs = "decant:stored";
+constexpr std::string_view kVersion = "1:";
+
+/// Nothing if the entry is of a later version or damaged: the carried values are right without it.
+SchemaPtr decode_entry(std::string_view entry) {
+  if (!entry.starts_with(kVersion)) return nullptr;
+  entry.remove_prefix(kVersion.size());
+  std::string bytes(entry.size(), '\0');
+  const simdutf::result decoded =
+      simdutf::base64_to_binary(entry.data(), entry.size(), bytes.data());
+  if (decoded.error != simdutf::SUCCESS) return nullptr;
+  bytes.resize(decoded.count);
+  arrow::io::BufferReader message(arrow::Buffer::FromString(std::move(bytes)));
+  arrow::ipc::DictionaryMemo dictionaries;
+  return arrow::ipc::ReadSchema(&message, &dictionaries).ValueOr(nullptr);
+}
+
+}  // namespace
+
+std::string encode_schema(const arrow::Schema& schema) {
+  const auto message = unwrap(arrow::ipc::SerializeSchema(schema));
+  std::string text(simdutf::base64_length_from_binary(message->size()), '\0');
+  simdutf::binary_to_base64(message->data_as<char>(), message->size(), text.data());
+  return text;
+}
+
+SchemaPtr with_stored_types(const arrow::Schema& carried, const arrow::Schema& original) {
+  arrow::FieldVector changed;
+  for (int i = 0; i < carried.num_fields(); ++i) {
+    const TypePtr& stored = carried.field(i)->type();
+    if (stored->Equals(original.field(i)->type())) continue;
+    changed.push_back(original.field(i)->WithMetadata(
+        arrow::key_value_metadata({kStoredAs}, {type_text(*stored)})));
+  }
+  auto metadata =
+      carried.metadata() ? carried.metadata()->Copy() : std::make_shared<arrow::KeyValueMetadata>();
+  if (!changed.empty()) {
+    metadata->Append(kEntry, std::string(kVersion) + encode_schema(arrow::Schema(changed)));
+  }
+  return carried.WithMetadata(metadata);
+}
+
+SchemaPtr with_restored_types(const arrow::Schema& schema, Holds holds) {
+  if (!schema.metadata() || !schema.metadata()->Contains(kEntry)) {
+    return std::make_shared<arrow::Schema>(schema);
+  }
+  auto metadata = schema.metadata()->Copy();
+  const SchemaPtr originals = decode_entry(unwrap(metadata->Get(kEntry)));
+  check(metadata->Delete(kEntry));
+
+  arrow::FieldVector fields = schema.fields();
+  for (auto& field : fields) {
+    // Where a name is repeated, nothing says which column the entry was for.
+    const auto original = originals && schema.GetFieldIndex(field->name()) >= 0
+                              ? originals->GetFieldByName(field->name())
+                              : nullptr;
+    if (!original || !original->metadata()) continue;
+    const std::string stored = original->metadata()->Get(kStoredAs).ValueOr("");
+    if (stored == type_text(*carried_type(field->type(), holds)) &&
+        stored == type_text(*carried_type(original->type(), holds))) {
+      field = field->WithType(restorable_type(original->type()));
+    }
+  }
+  return arrow::schema(std::move(fields), std::move(metadata));
+}
+
+}  // namespace decant
