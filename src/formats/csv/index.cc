@@ -1,0 +1,87 @@
+#include "formats/csv/index.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "formats/csv/index.cc"
+#include <hwy/foreach_target.h>
+
+#include "core/simd-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace decant::HWY_NAMESPACE {
+namespace {
+
+/// Bit i is the parity of bits 0 to i: set from each opening quote until before its closing one.
+HWY_INLINE uint64_t prefix_xor(uint64_t bits) {
+  for (int shift = 1; shift < 64; shift *= 2) bits ^= bits << shift;
+  return bits;
+}
+
+void index_csv(const char* text, int32_t begin, int32_t end, Dialect dialect, CsvIndex& index) {
+  index.irregular_cells.clear();
+  int32_t* const first = index.marks.reset(end - begin + 1);
+  int32_t* out = first;
+  *out++ = begin - 1;
+
+  size_t line_marks = 0;
+  uint64_t all_quotes = 0;
+  // Carried from one block of 64 bytes to the next.
+  uint64_t in_quotes = 0;  // All ones or all zeros.
+  uint64_t after_mark = 1;
+  uint64_t after_closing = 0;
+
+  for (int32_t at = begin; at < end; at += 64) {
+    const uint64_t in_piece = low_bits(end - at);
+    uint64_t lines = in_piece & match_block(text + at, [](ByteVector v) HWY_ATTR {
+                       return hn::Or(hn::Eq(v, splat('\n')), hn::Eq(v, splat('\r')));
+                     });
+    uint64_t marks = lines | (in_piece & match_byte(text + at, dialect.delimiter));
+    uint64_t quotes = dialect.quotes ? in_piece & match_byte(text + at, '"') : 0;
+
+    if ((quotes | in_quotes | after_closing) != 0) {
+      uint64_t inside = 0;
+      uint64_t follows_closing = 0;
+      for (;;) {
+        inside = prefix_xor(quotes) ^ in_quotes;
+        follows_closing = (quotes & ~inside) << 1 | after_closing;
+        // A quote opens only at a cell's start, or as the second of a doubled pair. Any other is an
+        // ordinary character, which changes the meaning of those after it.
+        const uint64_t stray = quotes & inside & ~(marks << 1 | after_mark | follows_closing);
+        if (stray == 0) [[likely]]
+          break;
+        quotes ^= stray & -stray;
+      }
+      marks &= ~inside;
+      lines &= ~inside;
+      for (uint64_t odd = follows_closing & ~marks & in_piece; odd != 0; odd &= odd - 1) {
+        const auto marks_before = static_cast<int32_t>(hwy::PopCount(marks & ((odd & -odd) - 1)));
+        index.irregular_cells.push(static_cast<int32_t>(out - first) - 1 + marks_before);
+      }
+      all_quotes |= quotes;
+      after_closing = (quotes & ~inside) >> 63;
+      in_quotes = 0 - (inside >> 63);
+    }
+    after_mark = marks >> 63;
+    line_marks += hwy::PopCount(lines);
+    out = write_positions(marks, at, out);
+  }
+  index.marks.end_at(out);
+  index.line_marks = line_marks;
+  index.has_quotes = all_quotes != 0;
+}
+
+}  // namespace
+}  // namespace decant::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace decant {
+
+HWY_EXPORT(index_csv);
+
+void index_csv(const char* text, int32_t begin, int32_t end, const Dialect& dialect,
+               CsvIndex& index) {
+  HWY_DYNAMIC_DISPATCH(index_csv)(text, begin, end, dialect, index);
+}
+
+}  // namespace decant
+#endif

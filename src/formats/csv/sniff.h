@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "decant/options.h"
+#include "formats/csv/dialect.h"
+#include "io/source.h"
+#include "values/rules.h"
+
+namespace decant {
+
+/// What the first lines of a delimited file say about the rest.
+struct CsvHead {
+  Dialect dialect;
+  TextRules rules;
+  bool has_header = true;
+  std::vector<std::string> names;  ///< As written; all empty without a header.
+  int64_t first_record = 0;
+  double bytes_per_record = 100;
+  std::vector<std::string> titles;  ///< Lines above the header that were skipped on a guess.
+};
+
+/// `usual` is the delimiter that the format's name suggests; a space stands for any.
+CsvHead sniff_csv(Source& source, const ReadOptions& options, char usual);
+
+}  // namespace decant

@@ -1,0 +1,49 @@
+#include "formats/format.h"
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+
+#include "core/strings.h"
+#include "formats/csv/csv.h"
+#include "formats/feather/feather.h"
+#include "formats/json/json.h"
+#include "formats/lines/lines.h"
+#include "formats/parquet/parquet.h"
+
+namespace decant {
+
+std::span<const Format> formats() {
+  static const std::array kFormats{
+      csv_format(),  tsv_format(),     txt_format(),     lines_format(),        jsonl_format(),
+      json_format(), parquet_format(), feather_format(), arrow_stream_format(),
+  };
+  return kFormats;
+}
+
+const Format& format_named(std::string_view name) {
+  const std::string wanted = lower(name);
+  std::vector<std::string> names;
+  for (const Format& format : formats()) {
+    if (format.name == wanted || std::ranges::contains(format.extensions, wanted)) return format;
+    names.emplace_back(format.name);
+  }
+  throw Error("unknown format " + in_quotes(name), "use one of " + join(names, ", "));
+}
+
+FileName::FileName(const std::string& path) {
+  std::filesystem::path name = lower(path);
+  const auto take_extension = [&] {
+    const std::string dotted = name.extension();
+    name = name.stem();
+    return dotted.empty() ? dotted : dotted.substr(1);
+  };
+  extension = take_extension();
+  codec = codec_of_suffix(extension);
+  if (codec || extension == "zip") extension = take_extension();
+  for (const Format& candidate : formats()) {
+    if (std::ranges::contains(candidate.extensions, extension)) format = &candidate;
+  }
+}
+
+}  // namespace decant

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "formats/reader.h"
+#include "formats/writer.h"
+#include "schema/carry.h"
+
+namespace decant {
+
+/// Everything about one format. Help, `decant formats` and the round-trip tests come from these.
+struct Format {
+  enum class Types : uint8_t {
+    kStored,    ///< The file has a schema.
+    kInferred,  ///< It is text, typed by its values or by `--schema`.
+    kOneString,
+  };
+
+  std::string_view name;
+  std::string_view description;
+  std::vector<std::string_view> extensions;
+  Types types = Types::kStored;
+  std::vector<Codec> codecs;               ///< The first is the default.
+  int64_t chunk_bytes = int64_t{4} << 20;  ///< A chunk ends at about this size.
+
+  /// Whether the bytes are this format's, by its magic. Null for text.
+  bool (*recognizes)(Source&) = nullptr;
+  Holds holds = nullptr;
+  std::unique_ptr<Reader> (*open)(const ReadRequest&) = nullptr;
+  std::unique_ptr<Writer> (*create)(const WriteRequest&) = nullptr;
+
+  [[nodiscard]] bool is_text() const { return types != Types::kStored; }
+};
+
+std::span<const Format> formats();
+
+/// Throws if there is none of that name.
+const Format& format_named(std::string_view name);
+
+/// What a file's name says, in any letter case: "trips.CSV.gz" is CSV in gzip.
+struct FileName {
+  explicit FileName(const std::string& path);
+
+  const Format* format = nullptr;
+  std::optional<Codec> codec;
+  std::string extension;
+};
+
+}  // namespace decant

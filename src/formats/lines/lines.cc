@@ -1,0 +1,175 @@
+#include "formats/lines/lines.h"
+
+#include <arrow/array/array_binary.h>
+#include <arrow/record_batch.h>
+
+#include "core/strings.h"
+#include "formats/text/text_reader.h"
+#include "formats/text/text_writer.h"
+#include "values/byte_scan.h"
+#include "values/column_parser.h"
+#include "values/print.h"
+
+namespace decant {
+namespace {
+
+constexpr const char* kColumn = "line";
+
+/// The line that starts at `begin`, and the start of the next; nothing if the block ends first.
+std::optional<std::pair<std::string_view, int32_t>> line_at(const TextBlock& block, int32_t begin) {
+  for (int32_t end = begin; end < block.size(); ++end) {
+    end += static_cast<int32_t>(find_special(block.view(end, block.size()), '\n', '\r'));
+    if (is_newline(block.text()[end])) {
+      return std::pair(block.view(begin, end), end + (block.view(end, end + 2) == "\r\n" ? 2 : 1));
+    }
+  }
+  return std::nullopt;
+}
+
+class LineDecoder final : public RecordDecoder {
+ public:
+  explicit LineDecoder(PartContext& context) : context_(context) {
+    const auto& columns = context.typing().columns();
+    if (context.is_surveying() || columns.empty()) return;
+    if (columns.size() > 1) throw Error("lines have one column, and the schema has more");
+    column_ = columns.data();
+    parser_ =
+        make_parser(declared_plan(column_->type, context.typing().choice().rules, column_->fit));
+  }
+
+  void load(TextBlock& block) override { block_ = &block; }
+
+  Taken take(const Range& range) override {
+    // An empty line is the empty string, which as a cell follows a quote.
+    block_->clear_stash();
+    const Marks empty = block_->end_stashed(block_->begin_stashed());
+    Taken taken{.end = range.begin};
+    lines_.clear();
+    starts_.clear();
+    for (; taken.end < range.stop && taken.rows < range.most_rows; ++taken.rows) {
+      const auto line = line_at(*block_, taken.end);
+      if (!line) break;
+      const auto size = static_cast<int32_t>(line->first.size());
+      lines_.push(size == 0 ? empty : Marks{.before = taken.end - 1, .end = taken.end + size});
+      starts_.push(std::exchange(taken.end, line->second));
+    }
+    starts_.push(taken.end);
+    if (parser_) convert();
+    if (taken.end >= range.stop) taken.reason = Taken::Reason::kStop;
+    return taken;
+  }
+
+  [[nodiscard]] int64_t slots() const override { return batch_rows_; }
+
+  arrow::ArrayDataVector finish_batch() override {
+    batch_rows_ = 0;
+    return parser_ ? arrow::ArrayDataVector{parser_->finish()} : arrow::ArrayDataVector{};
+  }
+
+ private:
+  void convert() {
+    const Cells cells{.text = block_->text(),
+                      .marks = reinterpret_cast<const int32_t*>(lines_.data()),
+                      .count = lines_.size()};
+    std::vector<size_t> misfits;
+    parser_->append(cells, misfits);
+    for (const size_t i : misfits) {
+      context_.reject(starts_[i], starts_[i + 1],
+                      misfit_problem(*column_->type, column_->fit, cells[i]), batch_rows_ + i);
+    }
+    batch_rows_ += std::ssize(lines_);
+  }
+
+  PartContext& context_;
+  const TextColumn* column_ = nullptr;
+  std::unique_ptr<ColumnParser> parser_;
+  TextBlock* block_ = nullptr;
+  Buffer<Marks> lines_;
+  Buffer<int32_t> starts_;
+  int64_t batch_rows_ = 0;
+};
+
+class LinesFile final : public TextFile {
+ public:
+  LinesFile(Source& source, int64_t skip_rows) {
+    TextBlock block;
+    const int64_t start = start_of_text(source);
+    int32_t skipped = 0;
+    for (size_t size = size_t{64} << 10;; size *= 4) {
+      const Range range = read_block(source, start, size, block);
+      for (; skip_rows > 0; --skip_rows) {
+        const auto line = line_at(block, skipped);
+        if (!line) break;
+        skipped = line->second;
+      }
+      if (skip_rows == 0 || range.is_last_block) break;
+      if (size >= kLongestRecord) throw Error("--skip-rows skips more than 256 MB");
+    }
+    layout_.first_record = start + skipped;
+    layout_.bytes_per_record =
+        block.size() / (1.0 + static_cast<double>(lines_before(block, block.size())));
+  }
+
+  [[nodiscard]] Layout layout() const override { return layout_; }
+  [[nodiscard]] std::optional<int32_t> guess_record(TextBlock& block) const override {
+    return line_at(block, 0).transform([](const auto& line) { return line.second; });
+  }
+  [[nodiscard]] std::unique_ptr<RecordDecoder> make_decoder(PartContext& context,
+                                                            int64_t /*start*/) const override {
+    return std::make_unique<LineDecoder>(context);
+  }
+
+ private:
+  Layout layout_;
+};
+
+std::unique_ptr<Reader> open_lines(const ReadRequest& request) {
+  std::shared_ptr<Source> source = text_source(request);
+  auto file = std::make_unique<LinesFile>(*source, request.options.skip_rows.value_or(0));
+  Typing& typing = request.text_inputs.typing("lines");
+  typing.shape().add_kind(Shape::kObject);
+  typing.shape().member(kColumn, 0) = {.kinds = Shape::kString, .evidence = Evidence::of_text()};
+  return std::make_unique<TextReader>(request, std::move(source), typing, std::move(file));
+}
+
+void print_lines(const arrow::RecordBatch& batch, Bytes& out) {
+  const Printed lines = print_values(batch.column(0), Style::kPlain);
+  for (int64_t i = 0; i < batch.num_rows(); ++i) {
+    const std::string_view line = lines[i];
+    const bool is_null = line.empty() && batch.column(0)->IsNull(i);
+    if (is_null || line.contains('\n') || line.contains('\r')) {
+      throw Error(
+          Problem{.reason = is_null ? "a line cannot be null" : "a line cannot hold a line end",
+                  .hint = "CSV and JSON Lines can hold this value",
+                  .row = i + 1,
+                  .column = batch.column_name(0)});
+    }
+    out.append_text(line);
+    out.push('\n');
+  }
+}
+
+std::unique_ptr<Writer> create_lines(const WriteRequest& request) {
+  if (request.stored->num_fields() != 1) {
+    throw Error("lines hold one column, not " + std::to_string(request.stored->num_fields()),
+                "--select chooses one");
+  }
+  return make_text_writer(request, {.print = print_lines});
+}
+
+}  // namespace
+
+Format lines_format() {
+  return {
+      .name = "lines",
+      .description = "Free-form text, a row for each line",
+      .extensions = {"log"},
+      .types = Format::Types::kOneString,
+      .codecs = text_codecs(),
+      .holds = holds_as_text,
+      .open = open_lines,
+      .create = create_lines,
+  };
+}
+
+}  // namespace decant

@@ -1,0 +1,273 @@
+#include <arrow/array.h>
+#include <arrow/type.h>
+#include <parquet/schema.h>
+
+#include <algorithm>
+
+#include "core/strings.h"
+#include "formats/parquet/bytes_dictionary.h"
+#include "values/types.h"
+
+namespace decant {
+namespace {
+
+using arrow::Type;
+
+constexpr size_t kLongestBound = 64;
+constexpr int64_t kNeededSlack = 64;
+
+/// The least and greatest of some strings, mostly told by their first eight bytes.
+class ByteExtremes {
+ public:
+  /// Decimals are signed, so their first bit is flipped for comparing.
+  ByteExtremes(std::string_view first, bool is_signed)
+      : flip_(is_signed ? uint64_t{1} << 63 : 0), min_{head(first), first}, max_(min_) {}
+
+  void add(std::string_view text) {
+    const uint64_t key = head(text);
+    if (key > min_.first && key < max_.first) [[likely]]
+      return;
+    const Keyed keyed(key, text);
+    if (keyed < min_) min_ = keyed;
+    if (max_ < keyed) max_ = keyed;
+  }
+  [[nodiscard]] std::string_view min() const { return min_.second; }
+  [[nodiscard]] std::string_view max() const { return max_.second; }
+
+ private:
+  using Keyed = std::pair<uint64_t, std::string_view>;
+
+  [[nodiscard]] uint64_t head(std::string_view text) const {
+    return std::byteswap(load<uint64_t>(text.data()) & low_bits(8 * text.size())) ^ flip_;
+  }
+
+  uint64_t flip_;
+  Keyed min_;
+  Keyed max_;
+};
+
+Bound lower_bound(std::string_view min, bool is_text) {
+  const std::string_view start =
+      is_text ? utf8_prefix(min, kLongestBound) : min.substr(0, kLongestBound);
+  return {.value = std::string(start), .is_exact = start.size() == min.size()};
+}
+
+/// A long maximum is cut after a byte that can be raised by one. In text, the result must be UTF-8.
+std::optional<Bound> upper_bound(std::string_view max, bool is_text) {
+  Bound bound = lower_bound(max, is_text);
+  if (bound.is_exact) return bound;
+  std::string& value = bound.value;
+  for (; !value.empty();
+       value.resize(is_text ? utf8_prefix(value, value.size() - 1).size() : value.size() - 1)) {
+    const auto last = static_cast<uint8_t>(value.back());
+    if (last == (is_text ? 0x7F : 0xFF) || (is_text && last == 0xBF)) continue;
+    ++value.back();
+    return bound;
+  }
+  return std::nullopt;
+}
+
+class BytesEncoder final : public DictionaryEncoder {
+ public:
+  BytesEncoder(const arrow::DataType& type, const parquet::ColumnDescriptor& column)
+      : width_(column.physical_type() == parquet::Type::BYTE_ARRAY ? 0 : column.type_length()),
+        is_decimal_(arrow::is_decimal(type.id())),
+        is_text_(column.logical_type()->is_string() || column.logical_type()->is_JSON()),
+        has_order_(is_decimal_ || column.sort_order() == parquet::SortOrder::UNSIGNED),
+        dictionary_(width_ == 0) {}
+
+  void add(const Selection& selection) override {
+    if (selection.array->type->id() == Type::DICTIONARY) return add_encoded(selection);
+    if (width_ > 0) return add_fixed(selection);
+    const Strings strings =
+        strings_of(*selection.array, selection[0], selection[selection.count - 1]);
+    if (selection.positions == nullptr) {
+      add_each(selection.count,
+               [strings, first = selection.offset](size_t i) { return strings[first + i]; });
+    } else {
+      add_each(selection.count,
+               [strings, first = selection.offset, positions = selection.positions](size_t i) {
+                 return strings[first + positions[i]];
+               });
+    }
+  }
+
+  [[nodiscard]] bool less(std::string_view a, std::string_view b) const override {
+    const bool signs_differ = is_decimal_ && ((a[0] ^ b[0]) & 0x80) != 0;
+    return signs_differ ? b < a : a < b;
+  }
+
+ private:
+  struct Strings {
+    const int32_t* offsets;
+    const char* bytes;
+    int32_t base;
+
+    std::string_view operator[](size_t i) const {
+      return {bytes + (offsets[i] - base), static_cast<size_t>(offsets[i + 1] - offsets[i])};
+    }
+  };
+
+  static Bytes& scratch() {
+    thread_local Bytes bytes;
+    bytes.clear();
+    return bytes;
+  }
+
+  /// The strings from `first` to `last`, copied if their buffer has no slack after them.
+  static Strings strings_of(const arrow::ArrayData& array, int64_t first, int64_t last) {
+    const auto* const offsets = array.GetValues<int32_t>(1, 0);
+    const char* const bytes = array.GetValues<char>(2, 0);
+    if (bytes != nullptr && offsets[last + 1] + kNeededSlack <= array.buffers[2]->capacity()) {
+      return {.offsets = offsets, .bytes = bytes, .base = 0};
+    }
+    Bytes& copy = scratch();
+    copy.append({bytes + offsets[first], bytes + offsets[last + 1]});
+    return {.offsets = offsets, .bytes = copy.data(), .base = offsets[first]};
+  }
+
+  template <class Value>
+  void add_each(size_t count, Value value) {
+    add_values(
+        count,
+        [&](size_t first, size_t run, uint16_t* indices) {
+          return look_up(run, [=](size_t i) { return value(first + i); }, indices);
+        },
+        [&](size_t first, size_t run, Bytes& plain) {
+          write_plain(run, [=](size_t i) { return value(first + i); }, plain);
+        });
+  }
+
+  /// The array's own dictionary goes in first, which keeps the order of categories.
+  void add_encoded(const Selection& selection) {
+    auto data = selection.array->Copy();
+    data->length += std::exchange(data->offset, 0);
+    const arrow::DictionaryArray array(data);
+    const arrow::ArrayData& values = *data->dictionary;
+    if (padded_from_ != data->dictionary) {
+      padded_from_ = data->dictionary;
+      const auto* const offsets = values.GetValues<int32_t>(1);
+      const char* const bytes = values.GetValues<char>(2, 0);
+      padded_.clear();
+      padded_.append({bytes + offsets[0], bytes + offsets[values.length]});
+      padded_strings_ = {.offsets = offsets, .bytes = padded_.data(), .base = offsets[0]};
+      if (padded_.size() < kMostBytes / 2 && std::cmp_less(values.length, kMostEntries / 2) &&
+          insist()) {
+        Buffer<uint16_t> unused;
+        look_up(
+            values.length, [&](size_t i) { return padded_strings_[i]; },
+            unused.reset(values.length));
+      }
+    }
+    add_each(selection.count,
+             [&](size_t i) { return padded_strings_[array.GetValueIndex(selection[i])]; });
+  }
+
+  void add_fixed(const Selection& selection) {
+    const size_t source_width = selection.array->type->byte_width();
+    const char* const values = selection.array->GetValues<char>(1, 0);
+    char* const bytes = scratch().extend(selection.count * width_);
+    for (size_t i = 0; i < selection.count; ++i) {
+      const char* const value = values + selection[i] * source_width;
+      if (!is_decimal_) {
+        std::memcpy(bytes + i * width_, value, width_);
+        continue;
+      }
+      std::reverse_copy(value, value + width_, bytes + i * width_);
+      const auto sign = static_cast<char>((value[width_ - 1] & 0x80) != 0 ? 0xFF : 0);
+      if (std::any_of(value + width_, value + source_width, [&](char c) { return c != sign; })) {
+        refuse_wide_decimal(*selection.array->type);
+      }
+    }
+    add_each(selection.count, [bytes, width = width_](size_t i) {
+      return std::string_view(bytes + i * width, width);
+    });
+  }
+
+  template <class Value>
+  bool look_up(size_t count, Value value, uint16_t* indices) {
+    return dictionary_.look_up(count, value, kMostEntries, kMostBytes, indices);
+  }
+
+  template <class Value>
+  void write_plain(size_t count, Value value, Bytes& plain) const {
+    const size_t prefix = width_ == 0 ? 4 : 0;
+    size_t size = count * prefix;
+    for (size_t i = 0; i < count; ++i) size += value(i).size();
+    char* out = plain.extend(size);
+    for (size_t i = 0; i < count; ++i) {
+      const std::string_view text = value(i);
+      store(out, static_cast<uint32_t>(text.size()));
+      copy_with_slack(out + prefix, text.data(), text.size());
+      out += prefix + text.size();
+    }
+  }
+
+  /// Takes the PLAIN value at `at`.
+  std::string_view next_plain(const char*& at) const {
+    const std::string_view value =
+        width_ > 0 ? std::string_view(at, width_) : std::string_view(at + 4, load<uint32_t>(at));
+    at = value.data() + value.size();
+    return value;
+  }
+
+  [[nodiscard]] size_t entry_count() const override { return dictionary_.size(); }
+  [[nodiscard]] DictionaryValues entries(size_t count) const override {
+    return {.plain = dictionary_.plain(count), .count = count};
+  }
+  bool look_up_plain(const Bytes& plain, size_t count, uint16_t* indices) override {
+    return look_up(
+        count, [this, at = plain.data()](size_t) mutable { return next_plain(at); }, indices);
+  }
+  void write_entries(std::span<const uint16_t> indices, Bytes& plain) const override {
+    write_plain(indices.size(), [&](size_t i) { return dictionary_[indices[i]]; }, plain);
+  }
+  void drop_entries(size_t keep) override { dictionary_.drop(keep); }
+
+  [[nodiscard]] ByteExtremes extremes_of(std::span<const uint16_t> indices) const {
+    Buffer<uint8_t> used;
+    used.fill(dictionary_.size(), 0);
+    for (uint8_t* const flags = used.data(); const uint16_t index : indices) flags[index] = 1;
+    ByteExtremes extremes(dictionary_[indices[0]], is_decimal_);
+    for (size_t i = 0; i < used.size(); ++i) {
+      if (used[i] != 0) extremes.add(dictionary_[i]);
+    }
+    return extremes;
+  }
+
+  [[nodiscard]] ByteExtremes extremes_of(const Bytes& plain) const {
+    const char* at = plain.data();
+    ByteExtremes extremes(next_plain(at), is_decimal_);
+    while (at != plain.end()) extremes.add(next_plain(at));
+    return extremes;
+  }
+
+  PageValues take_bounds(std::span<const uint16_t> indices, const Bytes& plain) override {
+    if (!has_order_ || width_ > kLongestBound) return {};
+    const ByteExtremes extremes = indices.empty() ? extremes_of(plain) : extremes_of(indices);
+    std::optional<Bound> max = upper_bound(extremes.max(), is_text_);
+    if (!max) return {};
+    return {
+        .has_bounds = true, .min = lower_bound(extremes.min(), is_text_), .max = std::move(*max)};
+  }
+
+  size_t width_;  // 0 where lengths vary.
+  bool is_decimal_;
+  bool is_text_;
+  bool has_order_;
+  BytesDictionary dictionary_;
+
+  // The values of an Arrow dictionary, with slack.
+  std::shared_ptr<arrow::ArrayData> padded_from_;
+  Bytes padded_;
+  Strings padded_strings_{};
+};
+
+}  // namespace
+
+std::unique_ptr<ValueEncoder> make_bytes_encoder(const arrow::DataType& type,
+                                                 const parquet::ColumnDescriptor& column) {
+  return std::make_unique<BytesEncoder>(type, column);
+}
+
+}  // namespace decant

@@ -1,0 +1,152 @@
+#include "formats/parquet/column_writer.h"
+
+#include <isa-l/crc.h>
+#include <parquet/schema.h>
+
+#include <algorithm>
+
+#include "decant/error.h"
+#include "formats/parquet/kernels.h"
+#include "formats/parquet/thrift.h"
+
+namespace decant {
+namespace {
+
+// Small enough to be compressed from the second-level cache, and for readers to skip by the index.
+constexpr size_t kPageBytes = size_t{256} << 10;
+constexpr int64_t kPageRows = 32'768;
+
+/// With their size before them. `levels` is empty if all `count` are the highest.
+void append_levels(Buffer<uint8_t>& levels, uint8_t highest, int64_t count, Bytes& page) {
+  if (highest == 0) return;
+  const size_t start = page.size() + 4;
+  page.extend(4);
+  if (levels.empty()) {
+    append_varint(count << 1, page);
+    page.push(static_cast<char>(highest));
+  } else {
+    append_hybrid(levels, std::bit_width(highest), page);
+  }
+  store(&page[start - 4], static_cast<uint32_t>(page.size() - start));
+  levels.clear();
+}
+
+bool is_all_null(const DataPage& page) { return page.nulls == page.levels; }
+
+}  // namespace
+
+ColumnWriter::ColumnWriter(const arrow::DataType& type, const parquet::ColumnDescriptor& column,
+                           const Compression& compression)
+    : compression_(compression),
+      highest_definition_(static_cast<uint8_t>(column.max_definition_level())),
+      highest_repetition_(static_cast<uint8_t>(column.max_repetition_level())),
+      values_(column.physical_type() >= parquet::Type::BYTE_ARRAY
+                  ? make_bytes_encoder(type, column)
+                  : make_number_encoder(type, column)) {}
+
+void ColumnWriter::add(int64_t rows, const Levels& levels, const Selection& values) {
+  if (page_rows_ >= kPageRows || values_->pending_bytes() + repetitions_.size() >= kPageBytes) {
+    end_page(false);
+  }
+  page_.nulls += static_cast<int64_t>(levels.count - values.count);
+  if (page_.nulls > 0) definitions_.fill(page_.levels - definitions_.size(), highest_definition_);
+  if (levels.count > values.count) {
+    definitions_.append({levels.definitions, levels.count});
+  } else if (page_.nulls > 0) {
+    definitions_.fill(levels.count, highest_definition_);
+  }
+  if (highest_repetition_ > 0) repetitions_.append({levels.repetitions, levels.count});
+  if (values.count > 0) values_->add(values);
+  page_.levels += static_cast<int64_t>(levels.count);
+  page_rows_ += rows;
+}
+
+template <class WriteHeader>
+Bytes ColumnWriter::seal_page(PageType type, std::string_view body, WriteHeader write_header) {
+  thread_local Bytes compressed;
+  std::string_view stored = body;
+  if (compression_.codec != Codec::kNone) {
+    compressed.clear();
+    compress(compression_, Framing::kBlock, body, compressed);
+    stored = compressed.bytes();
+  }
+  if (!std::in_range<int32_t>(std::max(body.size(), stored.size()))) {
+    throw Error("a row is too large for Parquet, whose pages hold 2 GB");
+  }
+  const uint32_t checksum =
+      crc32_gzip_refl(0, reinterpret_cast<const uint8_t*>(stored.data()), stored.size());
+
+  constexpr size_t kLongestHeader = 48;
+  Bytes page;
+  page.room(kLongestHeader + stored.size());
+  ThriftStruct header(page);
+  header.i32(1, type).i32(2, std::ssize(body)).i32(3, std::ssize(stored));
+  write_header(header.i32(4, static_cast<int32_t>(checksum)));
+  header.end();
+  chunk_.uncompressed_size += std::ssize(page) + std::ssize(body);
+  page.append_text(stored);
+  page_bytes_ += std::ssize(page);
+  return page;
+}
+
+void ColumnWriter::end_page(bool is_last) {
+  thread_local Bytes body;
+  body.clear();
+  append_levels(repetitions_, highest_repetition_, page_.levels, body);
+  append_levels(definitions_, highest_definition_, page_.levels, body);
+  page_.values = values_->end_page(body, is_last);
+  page_.bytes = seal_page(kDataPage, body.bytes(), [&](ThriftStruct& header) {
+    const PageEncoding encoding = page_.values.uses_dictionary ? kRleDictionary : kPlain;
+    header.nested(5).i32(1, page_.levels).i32(2, encoding).i32(3, kRle).i32(4, kRle).end();
+  });
+  DataPage next{.first_row = page_.first_row + std::exchange(page_rows_, 0)};
+  chunk_.pages.push_back(std::exchange(page_, std::move(next)));
+}
+
+void ColumnWriter::index_pages() {
+  bool ascends = true;
+  bool descends = true;
+  const PageValues* previous = nullptr;
+  const auto less = [&](const Bound& a, const Bound& b) { return values_->less(a.value, b.value); };
+  for (const DataPage& page : chunk_.pages) {
+    if (is_all_null(page)) continue;
+    const PageValues& values = page.values;
+    if (!values.has_bounds) return chunk_.bounds.reset();
+    const auto [min, max] = chunk_.bounds.value_or(std::pair(values.min, values.max));
+    chunk_.bounds = {std::min(min, values.min, less), std::max(max, values.max, less)};
+    if (previous != nullptr) {
+      ascends &= !less(values.min, previous->min) && !less(values.max, previous->max);
+      descends &= !less(previous->min, values.min) && !less(previous->max, values.max);
+    }
+    previous = &values;
+  }
+
+  const size_t count = chunk_.pages.size();
+  ThriftStruct index(chunk_.column_index);
+  index.list(1, ThriftStruct::kTrue, count);
+  for (const DataPage& page : chunk_.pages) index.flag(is_all_null(page));
+  for (const auto& [id, bound] : {std::pair(2, &PageValues::min), std::pair(3, &PageValues::max)}) {
+    index.list(id, ThriftStruct::kBinary, count);
+    for (const DataPage& page : chunk_.pages)
+      index.text(is_all_null(page) ? "" : (page.values.*bound).value);
+  }
+  index.i32(4, ascends ? 1 : descends ? 2 : 0).list(5, ThriftStruct::kI64, count);
+  for (const DataPage& page : chunk_.pages) index.integer(page.nulls);
+  index.end();
+}
+
+ColumnChunk ColumnWriter::finish() {
+  end_page(true);
+  if (const DictionaryValues dictionary = values_->dictionary(); dictionary.count > 0) {
+    chunk_.dictionary_page =
+        seal_page(kDictionaryPage, dictionary.plain, [&](ThriftStruct& header) {
+          header.nested(7).i32(1, static_cast<int64_t>(dictionary.count)).i32(2, kPlain).end();
+        });
+  }
+  index_pages();
+  values_.reset();
+  definitions_ = {};
+  return std::move(chunk_);
+}
+
+}  // namespace decant

@@ -1,0 +1,135 @@
+#include <arrow/record_batch.h>
+#include <arrow/type.h>
+#include <arrow/util/key_value_metadata.h>
+#include <parquet/arrow/schema.h>
+
+#include <parquet/properties.h>
+
+#include "core/check.h"
+#include "formats/parquet/footer.h"
+#include "formats/parquet/parquet.h"
+#include "formats/parquet/shredder.h"
+#include "schema/stored_types.h"
+
+namespace decant {
+namespace {
+
+using arrow::Type;
+
+struct RowGroup final : Chunk {
+  int64_t rows = 0;
+  std::vector<ColumnChunk> columns;
+  std::vector<bool> has_nulls;  // For each top-level column.
+};
+
+class RowGroupEncoder final : public Encoder {
+ public:
+  RowGroupEncoder(const arrow::Schema& schema, const parquet::SchemaDescriptor& layout,
+                  const Compression& compression)
+      : shredder_(schema, layout, compression) {
+    group_->has_nulls.resize(schema.num_fields());
+  }
+
+  void add(const arrow::RecordBatch& batch) override {
+    shredder_.add(batch);
+    group_->rows += batch.num_rows();
+    for (int i = 0; i < batch.num_columns(); ++i) {
+      if (batch.column_data()[i]->GetNullCount() > 0) group_->has_nulls[i] = true;
+    }
+    count_bytes();
+  }
+  [[nodiscard]] int64_t bytes() const override { return group_->bytes; }
+
+  std::unique_ptr<Chunk> finish() override {
+    for (ColumnWriter& leaf : shredder_.leaves()) group_->columns.push_back(leaf.finish());
+    count_bytes();
+    return std::move(group_);
+  }
+
+ private:
+  void count_bytes() {
+    group_->bytes = 0;
+    for (const ColumnWriter& leaf : shredder_.leaves()) group_->bytes += leaf.bytes();
+  }
+
+  Shredder shredder_;
+  std::unique_ptr<RowGroup> group_ = std::make_unique<RowGroup>();
+};
+
+/// The types that Arrow's readers rebuild by themselves from the schema that Arrow's writers store.
+bool arrow_restores(const arrow::DataType& type) {
+  switch (type.id()) {
+    case Type::LARGE_STRING:
+    case Type::LARGE_BINARY:
+    case Type::LARGE_LIST:
+    case Type::STRING_VIEW:
+    case Type::BINARY_VIEW: return true;
+    default: return parquet_holds(type);
+  }
+}
+
+std::shared_ptr<parquet::SchemaDescriptor> layout_of(const arrow::Schema& schema) {
+  std::shared_ptr<parquet::SchemaDescriptor> layout;
+  check(parquet::arrow::ToParquetSchema(&schema, *writer_properties(), &layout));
+  return layout;
+}
+
+/// libparquet maps the types; the pages, the page index and the row groups' metadata are ours.
+class ParquetWriter final : public Writer {
+ public:
+  explicit ParquetWriter(const WriteRequest& request)
+      : request_(request),
+        layout_(layout_of(*request.stored)),
+        footer_(*layout_, request.compression.codec),
+        has_nulls_(request.stored->num_fields()) {
+    request_.target.write("PAR1");
+  }
+
+  [[nodiscard]] std::unique_ptr<Encoder> make_encoder() const override {
+    return std::make_unique<RowGroupEncoder>(*request_.stored, *layout_, request_.compression);
+  }
+
+  void append(Chunk& chunk) override {
+    const auto& group = static_cast<const RowGroup&>(chunk);
+    footer_.add_row_group(group.rows, request_.target.size(), group.columns);
+    for (const ColumnChunk& column : group.columns) {
+      request_.target.write(column.dictionary_page.bytes());
+      for (const DataPage& page : column.pages) request_.target.write(page.bytes.bytes());
+    }
+    for (size_t i = 0; i < has_nulls_.size(); ++i)
+      has_nulls_[i] = has_nulls_[i] || group.has_nulls[i];
+  }
+
+  void close() override {
+    auto metadata = request_.stored->metadata()->Copy();
+    check(metadata->Set("ARROW:schema", encode_schema(*schema_for_arrow())));
+    footer_.write(metadata, request_.target);
+  }
+
+ private:
+  [[nodiscard]] SchemaPtr schema_for_arrow() const {
+    arrow::FieldVector fields = carried_schema(*request_.original, arrow_restores)->fields();
+    for (int i = 0; i < std::ssize(fields); ++i) {
+      const TypePtr& original = request_.original->field(i)->type();
+      // Arrow cannot read a fixed-size list that has a null row.
+      if (original->id() == Type::FIXED_SIZE_LIST && !has_nulls_[i]) {
+        fields[i] = fields[i]->WithType(with_children(
+            original, [](const TypePtr& child) { return carried_type(child, arrow_restores); }));
+      }
+    }
+    return arrow::schema(std::move(fields), request_.stored->metadata());
+  }
+
+  WriteRequest request_;
+  std::shared_ptr<parquet::SchemaDescriptor> layout_;
+  Footer footer_;
+  std::vector<bool> has_nulls_;
+};
+
+}  // namespace
+
+std::unique_ptr<Writer> create_parquet(const WriteRequest& request) {
+  return std::make_unique<ParquetWriter>(request);
+}
+
+}  // namespace decant

@@ -1,0 +1,93 @@
+#include "formats/text/text_inputs.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "core/strings.h"
+#include "formats/text/text_reader.h"
+#include "values/print.h"
+
+namespace decant {
+
+using Stage = Typing::Stage;
+
+TextInputs::TextInputs(const ReadOptions& options, const ColumnChoice& choice,
+                       const RunOptions& run, bool keep_offsets)
+    : options_(options), choice_(choice), run_(run), keep_offsets_(keep_offsets) {
+  if (!options.rejects.empty()) rejects_ = std::make_unique<Target>(options.rejects, run.overwrite);
+}
+
+Typing& TextInputs::typing(std::string_view family) {
+  return typings_.try_emplace(family, choice_, keep_offsets_).first->second;
+}
+
+void TextInputs::settle() {
+  for (Typing& typing : std::views::values(typings_)) {
+    typing.decide();
+    typing.set_stage(Stage::kSettled);
+  }
+}
+
+void TextInputs::infer_types(bool final, const RunPass& run_pass) {
+  const auto typings = std::views::values(typings_);
+  if (choice_.declared || choice_.rows_only || readers_.empty()) return settle();
+
+  if (!final && !is_limited()) {
+    run_pass();
+    if (std::ranges::all_of(readers_, &TextReader::is_finished)) return settle();
+    for (Typing& typing : typings) typing.decide();
+    if (std::ranges::none_of(typings, &Typing::lacks_named_column) &&
+        std::ranges::none_of(readers_, &TextReader::end_disagrees)) {
+      for (Typing& typing : typings) typing.set_stage(Stage::kGuessing);
+      return;
+    }
+  }
+  for (Typing& typing : typings) typing.set_stage(Stage::kSurveying);
+  run_pass();
+  settle();
+}
+
+void TextInputs::begin_pass() {
+  rows_left_ = options_.limit.value_or(INT64_MAX);
+  if (std::exchange(reject_count_, 0) > 0) rejects_->restart();
+}
+
+bool TextInputs::revise_types() {
+  bool wrong = false;
+  for (Typing& typing : std::views::values(typings_)) {
+    if (typing.stage() == Stage::kSettled) continue;
+    const bool missed = typing.stage() == Stage::kSurveying;
+    wrong |= typing.decide() || missed;
+    typing.set_stage(Stage::kSettled);
+  }
+  return wrong;
+}
+
+void TextInputs::reject(const Reject& reject) {
+  const Problem& problem = reject.problem;
+  rejects_->write(
+      fmt::format("{{\"file\":{},\"line\":{},\"column\":{},\"reason\":{},\"record\":{}}}\n",
+                  json_string(printable(problem.file)), problem.line.value_or(0),
+                  problem.column.empty() ? "null" : json_string(problem.column),
+                  json_string(problem.reason), json_string(reject.record)));
+  ++reject_count_;
+}
+
+void TextInputs::notice(const std::string& text) {
+  if (!std::ranges::contains(notices_, text)) notices_.push_back(text);
+}
+
+void TextInputs::finish() {
+  if (rejects_) rejects_->commit();
+  for (const Typing& typing : std::views::values(typings_)) notices_.append_range(typing.notices());
+  if (reject_count_ > 0) {
+    notices_.push_back(
+        fmt::format("{} set aside in {}", counted(reject_count_, "bad row"), options_.rejects));
+  }
+  if (!run_.on_notice) return;
+  for (const std::string& text : notices_) run_.on_notice(printable(text));
+}
+
+}  // namespace decant

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+
+#include <string>
+#include <vector>
+
+#include "formats/reader.h"
+#include "formats/text/typing.h"
+#include "io/target.h"
+
+namespace decant {
+
+class TextReader;
+
+struct Reject {
+  Problem problem;
+  std::string record;
+};
+
+/// What the text inputs of one table share: their types, `--limit`, `--rejects` and notices.
+class TextInputs {
+ public:
+  /// Runs a pass over the text inputs.
+  using RunPass = std::function<void()>;
+
+  TextInputs(const ReadOptions& options, const ColumnChoice& choice, const RunOptions& run,
+             bool keep_offsets);
+
+  /// Files of one family, such as CSV and TSV, are typed together.
+  Typing& typing(std::string_view family);
+  [[nodiscard]] size_t family_count() const { return typings_.size(); }
+  void add_reader(TextReader& reader) { readers_.push_back(&reader); }
+
+  /// Finds the types from a sample. With `final`, from the whole input.
+  void infer_types(bool final, const RunPass& run_pass);
+  void begin_pass();
+  /// After a pass that converted: whether its types were wrong, so that it must be run again.
+  bool revise_types();
+  /// Gives the notices, and makes the rejects file appear.
+  void finish();
+
+  /// How many more rows `--limit` allows in this pass.
+  [[nodiscard]] int64_t rows_left() const { return rows_left_; }
+  void count_rows(int64_t rows) { rows_left_ -= rows; }
+  [[nodiscard]] bool is_limited() const { return options_.limit.has_value(); }
+
+  [[nodiscard]] bool takes_rejects() const { return rejects_ != nullptr; }
+  void reject(const Reject& reject);
+  /// Repeats are dropped.
+  void notice(const std::string& text);
+
+ private:
+  void settle();
+
+  const ReadOptions& options_;
+  const ColumnChoice& choice_;
+  const RunOptions& run_;
+  bool keep_offsets_;
+  std::map<std::string_view, Typing> typings_;
+  std::vector<TextReader*> readers_;
+  std::atomic<int64_t> rows_left_ = 0;
+  std::unique_ptr<Target> rejects_;
+  int64_t reject_count_ = 0;
+  std::vector<std::string> notices_;
+};
+
+}  // namespace decant

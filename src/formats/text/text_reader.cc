@@ -1,0 +1,94 @@
+#include "formats/text/text_reader.h"
+
+#include <algorithm>
+
+#include "formats/text/text_part.h"
+#include "io/transcode.h"
+
+namespace decant {
+namespace {
+
+constexpr int64_t kSmallestPart = int64_t{128} << 10;
+constexpr int64_t kSurveyPart = int64_t{4} << 20;
+/// A part of a stream stays in memory until it is committed.
+constexpr int64_t kLargestStreamPart = int64_t{32} << 20;
+
+int64_t divide_up(int64_t value, int64_t divisor) { return (value + divisor - 1) / divisor; }
+
+/// Equal parts of about `wanted` bytes. Where there are few, they are made smaller so that no
+/// thread is idle in the last round, but never so small that their chunks would suffer.
+int64_t even_part_size(int64_t total, int64_t wanted, int threads) {
+  const int64_t count = std::max<int64_t>((total + wanted * 4 / 5) / wanted, 1);
+  const int64_t most = std::clamp(total / kSurveyPart, count, 4 * count);
+  return std::max<int64_t>(divide_up(total, std::min(divide_up(count, threads) * threads, most)),
+                           1);
+}
+
+}  // namespace
+
+std::shared_ptr<Source> text_source(const ReadRequest& request) {
+  return as_utf8(request.source, request.options.encoding, request.name);
+}
+
+TextReader::TextReader(const ReadRequest& request, std::shared_ptr<Source> source, Typing& typing,
+                       std::unique_ptr<TextFile> file)
+    : name_(request.name),
+      source_(std::move(source)),
+      inputs_(request.text_inputs),
+      typing_(typing),
+      file_(std::move(file)),
+      layout_(file_->layout()) {
+  TextBlock head;
+  head.assign(source_->read_text(0, layout_.first_record));
+  require_utf8(head, 0, head.size());
+  first_line_ += lines_before(head, head.size());
+  inputs_.add_reader(*this);
+}
+
+void TextReader::start(const PartSize& size) {
+  source_->rewind();
+  next_begin_ = position_ = layout_.first_record;
+  line_ = first_line_;
+  finished_ = false;
+
+  const auto for_rows = static_cast<double>(size.rows) * layout_.bytes_per_record;
+  const auto for_bytes = static_cast<double>(size.bytes * layout_.bytes_per_value_byte);
+  part_bytes_ = std::max(static_cast<int64_t>(std::min(for_rows, for_bytes)), kSmallestPart);
+  if (const auto total = source_->size()) {
+    part_bytes_ = even_part_size(*total - position_, part_bytes_, size.threads);
+  } else {
+    part_bytes_ = std::min(part_bytes_, kLargestStreamPart);
+  }
+}
+
+std::unique_ptr<Part> TextReader::next_part() {
+  const bool sampling = typing_.stage() == Typing::Stage::kSampling;
+  if (finished_ || inputs_.rows_left() <= 0 || (sampling && typing_.has_sample())) return nullptr;
+  const int64_t begin = next_begin_;
+  if (begin > layout_.first_record && !source_->has_byte_at(begin)) return nullptr;
+
+  // Parts grow from small where the pass may end early.
+  int64_t size = typing_.converts() ? part_bytes_ : std::min(part_bytes_, kSurveyPart);
+  if (sampling || inputs_.is_limited()) size = std::min(size, std::max(begin / 2, kSmallestPart));
+  next_begin_ += size;
+  // A stream is decoded here, where that is one thread's job anyway, and a little beyond the part,
+  // so that reading its last record need not wait for the next part's turn at the stream.
+  if (!inputs_.is_limited()) source_->has_byte_at(next_begin_ + TextPart::kOverlap);
+  return std::make_unique<TextPart>(*this, begin, next_begin_);
+}
+
+bool TextReader::end_disagrees() {
+  const std::optional<int64_t> size = source_->size();
+  if (!size || finished_) return false;
+  const auto last_records = static_cast<int64_t>(4 * layout_.bytes_per_record);
+  TextPart part(*this, std::max(*size - std::max(kSmallestPart / 2, last_records), position_),
+                *size);
+  try {
+    part.decode([](const BatchPtr&) {});
+  } catch (const Error&) {
+    return false;  // If the error is real, the pass that gets there reports it.
+  }
+  return typing_.would_change(part.shape());
+}
+
+}  // namespace decant

@@ -1,0 +1,142 @@
+#include "formats/text/typing.h"
+
+#include <arrow/type.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "core/strings.h"
+#include "schema/carry.h"
+
+namespace decant {
+namespace {
+
+constexpr int64_t kSmallestSample = int64_t{512} << 10;
+
+SchemaPtr schema_of(const std::vector<TextColumn>& columns) {
+  arrow::FieldVector fields;
+  for (const TextColumn& column : columns) fields.push_back(arrow::field(column.name, column.type));
+  return arrow::schema(std::move(fields));
+}
+
+std::vector<TextColumn> declared_columns(const arrow::Schema& schema) {
+  std::vector<TextColumn> columns;
+  std::unordered_map<std::string, int> occurrences;
+  for (const auto& field : schema.fields()) {
+    columns.push_back({.name = field->name(),
+                       .key = field->name(),
+                       .occurrence = occurrences[field->name()]++,
+                       .type = field->type(),
+                       .is_declared = true});
+  }
+  return columns;
+}
+
+void add_notices(const Shape& shape, const std::string& path, bool keep_offsets,
+                 std::vector<std::string>& notices) {
+  if (const std::string why = shape.evidence.verdict(keep_offsets).notice; !why.empty()) {
+    notices.push_back(fmt::format("column {} stays text: {}", in_quotes(path), why));
+  }
+  const std::vector<std::string> names = shape.names();
+  for (int i = 0; i < std::ssize(names); ++i) {
+    const std::string child = path + "." + names[i];
+    if (names[i] != shape.keys.key(i)) {
+      notices.push_back("a repeated or empty key is named " + in_quotes(child));
+    }
+    add_notices(shape.children[i], child, keep_offsets, notices);
+  }
+  if (names.empty() && !shape.children.empty()) {
+    add_notices(shape.children[0], path, keep_offsets, notices);
+  }
+}
+
+}  // namespace
+
+Typing::Typing(const ColumnChoice& choice, bool keep_offsets)
+    : choice_(choice),
+      keep_offsets_(keep_offsets),
+      stage_(choice.declared || choice.rows_only ? Stage::kSettled : Stage::kSampling) {}
+
+void Typing::add(const Shape& evidence, int64_t rows, int64_t bytes) {
+  if (stage_ == Stage::kSettled) return;
+  has_rows_ |= rows > 0;
+  bytes_seen_ += bytes;
+  if (shape_.merge(evidence)) bytes_at_last_change_ = bytes_seen_;
+  // Where new keys keep coming, the sample grows to the whole input, and no conversion is wasted.
+  has_sample_ = bytes_seen_ >= std::max(kSmallestSample, 3 * bytes_at_last_change_);
+}
+
+std::vector<TextColumn> Typing::all_columns(const Shape& shape) const {
+  std::vector<TextColumn> columns;
+  if (choice_.declared) {
+    columns = declared_columns(*choice_.declared);
+  } else if (shape.is_struct()) {
+    const std::vector<std::string> names = shape.names();
+    for (int i = 0; i < std::ssize(names); ++i) {
+      const Shape& child = shape.children[i];
+      if (child.evidence.is_empty() && std::ranges::contains(optional_, i)) continue;
+      columns.push_back({.name = names[i],
+                         .key = shape.keys.key(i),
+                         .occurrence = shape.keys.occurrence(i),
+                         .type = child.type(keep_offsets_)});
+    }
+  } else if (has_rows_) {
+    columns.push_back({.name = kWholeRecordColumn, .type = shape.type(keep_offsets_)});
+  }
+  for (TextColumn& column : columns) {
+    if (const auto cast = choice_.casts.find(column.name); cast != choice_.casts.end()) {
+      column.type = cast->second;
+      column.fit = Fit::kRounded;
+      column.is_declared = true;
+    }
+    if (column.is_declared) column.type = carried_type(column.type, holds_as_text);
+  }
+  return columns;
+}
+
+bool Typing::decide() {
+  decided_ = shape_;
+  columns_ = all_columns(decided_);
+  schema_ = schema_of(columns_);
+  std::erase_if(columns_, [&](const TextColumn& column) { return !choice_.wants(column.name); });
+  const SchemaPtr before = std::exchange(batch_schema_, schema_of(columns_));
+  return !before || !before->Equals(*batch_schema_);
+}
+
+bool Typing::would_change(const Shape& evidence) const {
+  Shape merged = shape_;
+  merged.merge(evidence);
+  return !schema_of(all_columns(merged))->Equals(*schema_);
+}
+
+bool Typing::lacks_named_column() const {
+  const auto lacks = [&](const std::string& name) { return schema_->GetFieldIndex(name) < 0; };
+  return std::ranges::any_of(choice_.select, lacks) ||
+         std::ranges::any_of(choice_.casts, [&](const auto& cast) { return lacks(cast.first); });
+}
+
+std::vector<std::string> Typing::notices() const {
+  std::vector<std::string> notices;
+  for (const TextColumn& column : columns_) {
+    if (column.is_declared) continue;
+    if (has_whole_records()) {
+      add_notices(decided_, column.name, keep_offsets_, notices);
+      continue;
+    }
+    if (column.name != column.key) {
+      notices.push_back("a repeated or empty column name became " + in_quotes(column.name));
+    }
+    const Shape& shape = decided_.children[decided_.keys.find(column.key, column.occurrence)];
+    add_notices(shape, column.name, keep_offsets_, notices);
+  }
+  constexpr size_t kMostNotices = 10;
+  if (const size_t count = notices.size(); count > kMostNotices + 1) {
+    notices.resize(kMostNotices);
+    notices.push_back(
+        fmt::format("{} more notices like these are not shown", count - kMostNotices));
+  }
+  return notices;
+}
+
+}  // namespace decant

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "schema/projection.h"
+#include "values/json_decoder.h"
+#include "values/shape.h"
+
+namespace decant {
+
+/// The columns of a group of text files, inferred from all their values.
+///
+///   sampling   parts only gather evidence, until a long stretch has brought nothing new
+///   guessing   parts convert under the types so far, and check every value against them
+///   surveying  a value did not fit, or the output cannot be taken back: evidence only, to the end
+///   settled    the types are final
+///
+/// Workers read the columns and the stage. Everything else is for the thread that commits.
+class Typing {
+ public:
+  enum class Stage : uint8_t { kSampling, kGuessing, kSurveying, kSettled };
+
+  Typing(const ColumnChoice& choice, bool keep_offsets);
+
+  [[nodiscard]] Stage stage() const { return stage_; }
+  void set_stage(Stage stage) { stage_ = stage; }
+  [[nodiscard]] bool converts() const {
+    const Stage now = stage_;
+    return now == Stage::kGuessing || now == Stage::kSettled;
+  }
+  [[nodiscard]] bool has_sample() const { return has_sample_; }
+
+  /// For a file to enter what its header says.
+  Shape& shape() { return shape_; }
+  /// With more different keys than this, the records are maps.
+  [[nodiscard]] int most_columns() const { return most_columns_; }
+  void allow_columns(int count) {
+    shape_.most_members = most_columns_ = std::max(most_columns_, count);
+  }
+  /// This column is left out for as long as it has no value.
+  void make_optional(int member) { optional_.push_back(member); }
+  void add(const Shape& evidence, int64_t rows, int64_t bytes);
+
+  /// Chooses the columns from the evidence. Returns whether they differ from before.
+  bool decide();
+  [[nodiscard]] bool would_change(const Shape& evidence) const;
+  /// Whether `--select` or `--cast` names a column that has not appeared.
+  [[nodiscard]] bool lacks_named_column() const;
+
+  [[nodiscard]] bool has_decided() const { return schema_ != nullptr; }
+  [[nodiscard]] const ColumnChoice& choice() const { return choice_; }
+  [[nodiscard]] const Shape& decided_shape() const { return decided_; }
+  [[nodiscard]] const SchemaPtr& schema() const { return schema_; }
+  /// The wanted columns, and their schema.
+  [[nodiscard]] const std::vector<TextColumn>& columns() const { return columns_; }
+  [[nodiscard]] const SchemaPtr& batch_schema() const { return batch_schema_; }
+  /// Whether the records are not objects, so that each is one value.
+  [[nodiscard]] bool has_whole_records() const { return !decided_.is_struct(); }
+
+  [[nodiscard]] std::vector<std::string> notices() const;
+
+ private:
+  [[nodiscard]] std::vector<TextColumn> all_columns(const Shape& shape) const;
+
+  const ColumnChoice& choice_;
+  bool keep_offsets_;
+  std::atomic<Stage> stage_;
+  std::atomic<bool> has_sample_ = false;
+
+  int most_columns_ = Shape::kMostMembers;
+  Shape shape_;
+  std::vector<int> optional_;
+  bool has_rows_ = false;
+  int64_t bytes_seen_ = 0;
+  int64_t bytes_at_last_change_ = 0;
+
+  Shape decided_;
+  std::vector<TextColumn> columns_;
+  SchemaPtr schema_;
+  SchemaPtr batch_schema_;
+};
+
+/// The name of the one column of records that are not objects.
+constexpr const char* kWholeRecordColumn = "value";
+
+}  // namespace decant

@@ -1,0 +1,75 @@
+#include "formats/validate.h"
+
+#include <arrow/array/array_binary.h>
+#include <arrow/array/util.h>
+#include <arrow/extension_type.h>
+#include <arrow/record_batch.h>
+#include <simdutf.h>
+
+#include "core/check.h"
+#include "values/types.h"
+
+namespace decant {
+namespace {
+
+using arrow::Type;
+using DataPtr = std::shared_ptr<arrow::ArrayData>;
+
+/// With plain bytes for the types whose values Arrow would check one by one.
+TypePtr as_bytes(const TypePtr& type) {
+  const Type::type id = type->id();
+  if (id == Type::EXTENSION)
+    return as_bytes(static_cast<const arrow::ExtensionType&>(*type).storage_type());
+  if (id == Type::STRING) return arrow::binary();
+  if (arrow::is_decimal(id) || arrow::is_temporal(id))
+    return arrow::fixed_size_binary(type->byte_width());
+  return with_children(type, as_bytes);
+}
+
+DataPtr viewed_as(const arrow::ArrayData& data, const TypePtr& type) {
+  DataPtr view = data.Copy();
+  view->type = type;
+  for (size_t i = 0; i < view->child_data.size(); ++i) {
+    view->child_data[i] = viewed_as(*data.child_data[i], type->field(static_cast<int>(i))->type());
+  }
+  if (data.dictionary) {
+    view->dictionary =
+        viewed_as(*data.dictionary, static_cast<const arrow::DictionaryType&>(*type).value_type());
+  }
+  return view;
+}
+
+/// After the offsets were checked.
+void require_utf8(const arrow::ArrayData& data) {
+  for (const DataPtr& child : data.child_data) require_utf8(*child);
+  if (data.dictionary) require_utf8(*data.dictionary);
+  if (data.type->storage_id() != Type::STRING || data.length == 0) return;
+
+  const arrow::BinaryArray strings(viewed_as(data, arrow::binary()));
+  const auto* const bytes = data.GetValues<char>(2, strings.value_offset(0));
+  if (simdutf::validate_ascii(bytes, strings.total_values_length())) return;
+  for (int64_t i = 0; i < strings.length(); ++i) {
+    const std::string_view text = strings.GetView(i);
+    if (strings.IsValid(i) && !simdutf::validate_utf8(text.data(), text.size())) {
+      throw Error(Problem{.reason = "a string is not UTF-8", .text = std::string(text)});
+    }
+  }
+}
+
+}  // namespace
+
+void validate(const arrow::RecordBatch& batch) {
+  const auto require = [](const arrow::Status& status) {
+    if (!status.ok()) throw Error("the file is damaged: " + status.message());
+  };
+  require(batch.Validate());
+  for (int i = 0; i < batch.num_columns(); ++i) {
+    const arrow::ArrayData& data = *batch.column_data()[i];
+    in_column(batch.column_name(i), [&] {
+      require(arrow::MakeArray(viewed_as(data, as_bytes(data.type)))->ValidateFull());
+      require_utf8(data);
+    });
+  }
+}
+
+}  // namespace decant

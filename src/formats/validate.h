@@ -1,0 +1,12 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+namespace decant {
+
+/// Checks a batch from a library's reader: every offset, index and UTF-8 string. A date or a
+/// decimal outside its type's declared range passes, since writers have stored such values and they
+/// harm nothing.
+void validate(const arrow::RecordBatch& batch);
+
+}  // namespace decant

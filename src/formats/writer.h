@@ -1,0 +1,51 @@
+#pragma once
+
+// What a format offers for writing. Workers encode chunks side by side; only the append is serial.
+
+#include <arrow/type_fwd.h>
+
+#include <cstdint>
+#include <memory>
+
+#include "decant/options.h"
+#include "io/codec.h"
+#include "io/target.h"
+#include "values/types.h"
+
+namespace decant {
+
+/// A finished, compressed run of rows: a row group, a record batch, lines.
+struct Chunk {
+  virtual ~Chunk() = default;
+  int64_t bytes = 0;  ///< The memory that it holds.
+};
+
+/// Makes one chunk.
+class Encoder {
+ public:
+  virtual ~Encoder() = default;
+  /// Batches have the stored schema, and are a few thousand rows long so that they stay in cache.
+  virtual void add(const arrow::RecordBatch& batch) = 0;
+  [[nodiscard]] virtual int64_t bytes() const = 0;
+  virtual std::unique_ptr<Chunk> finish() = 0;
+};
+
+class Writer {
+ public:
+  virtual ~Writer() = default;
+  /// Safe for several threads.
+  [[nodiscard]] virtual std::unique_ptr<Encoder> make_encoder() const = 0;
+  virtual void append(Chunk& chunk) = 0;
+  virtual void close() = 0;
+};
+
+/// The references outlive the writer.
+struct WriteRequest {
+  Target& target;
+  SchemaPtr stored;    ///< Only types that the format holds.
+  SchemaPtr original;  ///< Before any were carried.
+  Compression compression;
+  const WriteOptions& options;
+};
+
+}  // namespace decant
