@@ -1,0 +1,51 @@
+cmake_minimum_required(VERSION 3.28)
+project(decant VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+
+find_package(Arrow REQUIRED)
+find_package(Parquet REQUIRED)
+foreach(package CLI11 FastFloat fmt GTest hwy Iconv LibLZMA simdjson simdutf Threads zstd)
+  find_package(${package} REQUIRED)
+endforeach()
+find_library(ISAL_LIBRARY isal REQUIRED)
+find_library(LZ4_LIBRARY lz4 REQUIRED)
+
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-psabi)
+add_link_options(LINKER:--as-needed)
+
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cc)
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cc)
+list(REMOVE_ITEM library_sources ${cli_sources})
+
+add_library(decant_library STATIC ${library_sources})
+set_target_properties(decant_library PROPERTIES OUTPUT_NAME decant)
+target_include_directories(decant_library PUBLIC include src)
+target_compile_definitions(decant_library PUBLIC
+  DECANT_VERSION="${PROJECT_VERSION}"
+  # Kernels are built for SSE2, AVX2, AVX-512 with and without VBMI2, and NEON.
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2|HWY_ALL_SVE|HWY_NEON_BF16)")
+target_link_libraries(decant_library PUBLIC
+  Arrow::arrow_shared Parquet::parquet_shared FastFloat::fast_float fmt::fmt hwy::hwy Iconv::Iconv
+  LibLZMA::LibLZMA simdjson::simdjson simdutf::simdutf Threads::Threads zstd::libzstd_shared
+  ${ISAL_LIBRARY} ${LZ4_LIBRARY})
+target_precompile_headers(decant_library PRIVATE
+  <algorithm> <functional> <map> <memory> <mutex> <optional> <span> <string> <unordered_map> <vector>
+  <arrow/array.h> <arrow/record_batch.h> <arrow/type.h> <fmt/format.h>)
+
+add_executable(decant ${cli_sources})
+target_link_libraries(decant PRIVATE decant_library CLI11::CLI11)
+target_compile_options(decant PRIVATE -fPIC)  # As the library, to share its precompiled header.
+target_precompile_headers(decant REUSE_FROM decant_library)
+
+file(GLOB unit_test_sources CONFIGURE_DEPENDS tests/unit/*.cc)
+add_executable(unit_tests EXCLUDE_FROM_ALL ${unit_test_sources})
+target_link_libraries(unit_tests PRIVATE decant_library GTest::gtest_main)
+
+add_executable(bare_arrow EXCLUDE_FROM_ALL bench/bare_arrow.cc)
+target_link_libraries(bare_arrow PRIVATE Arrow::arrow_shared)

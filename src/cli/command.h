@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "decant/decant.h"
+
+namespace decant::cli {
+
+/// The command line, parsed.
+struct Arguments {
+  Inputs paths;
+  std::string output;
+  ReadOptions read;
+  WriteOptions write;
+  RunOptions run;
+  int64_t head_rows = 10;
+  bool json = false;
+  bool quiet = false;
+};
+
+/// The sets of options that a command can take.
+enum Takes : uint8_t { kInputs = 1, kWriting = 2, kOutputPath = 4, kRowCount = 8, kReport = 16 };
+
+struct Command {
+  std::string_view name;
+  std::string_view summary;
+  std::string_view details;
+  uint8_t takes;
+  void (*run)(Arguments&);
+};
+
+extern const Command kConvert;
+extern const Command kCat;
+extern const Command kHead;
+extern const Command kCount;
+extern const Command kSchema;
+extern const Command kFormats;
+
+/// Writes to standard output, and throws if that fails.
+void print(std::string_view text);
+
+/// Throws if standard output is a terminal, and what would be written to it is not text.
+void require_text_for_terminal(const WriteOptions& write);
+
+}  // namespace decant::cli

@@ -1,0 +1,52 @@
+#include <array>
+#include <csignal>
+#include <cstdlib>
+
+#include "cli/parse.h"
+#include "cli/terminal.h"
+#include "core/check.h"
+#include "io/target.h"
+
+namespace decant::cli {
+namespace {
+
+constexpr int kDone = 0;
+constexpr int kFailed = 2;
+
+int run(int argc, char** argv) {
+  static constexpr std::array kCommands{&kConvert, &kCat, &kHead, &kCount, &kSchema, &kFormats};
+  try {
+    Arguments arguments;
+    const Command* const command = parse(kCommands, argc, argv, arguments);
+    if (command == nullptr) return kDone;
+    if (!arguments.quiet) {
+      arguments.run.on_notice = [](const std::string& text) { remark("note: " + text); };
+      // Rows on the terminal would be mixed up with the bar.
+      if (command != &kCat && command != &kHead) arguments.run.on_progress = show_progress;
+    }
+    command->run(arguments);
+    return kDone;
+  } catch (const std::exception&) {
+    remark("error: " + current_error().problem().describe());
+    return kFailed;
+  }
+}
+
+}  // namespace
+
+void print(std::string_view text) {
+  clear_progress();
+  Target output("-", false);
+  output.write(text);
+  output.commit();
+}
+
+}  // namespace decant::cli
+
+int main(int argc, char** argv) {
+  // A reader that has had enough is no failure. A file size limit is one, and gets its message.
+  std::ignore = std::signal(SIGPIPE, [](int) { std::_Exit(decant::cli::kDone); });
+  std::ignore = std::signal(SIGXFSZ, SIG_IGN);
+  // Nothing is buffered, and unloading Arrow's hundred libraries would take as long as a small job.
+  std::_Exit(decant::cli::run(argc, argv));
+}

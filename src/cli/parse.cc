@@ -1,0 +1,227 @@
+#include "cli/parse.h"
+
+#include <CLI/CLI.hpp>
+#include <charconv>
+
+#include "core/strings.h"
+#include "formats/format.h"
+
+// Every option is declared here, once. This is the only file that pays for compiling CLI11.
+
+namespace decant::cli {
+namespace {
+
+char parse_delimiter(const std::string& text) {
+  if (text == "tab" || text == "\\t") return '\t';
+  if (text == "space") return ' ';
+  if (text.size() != 1 || text[0] == '"' || is_newline(text[0]) || (text[0] & 0x80) != 0) {
+    throw Error(in_quotes(text) + " cannot be a delimiter",
+                "use one ASCII character other than a quote, or the word tab or space");
+  }
+  return text[0];
+}
+
+std::string format_names() {
+  std::vector<std::string> names;
+  for (const Format& format : formats()) names.emplace_back(format.name);
+  return join(names, ", ");
+}
+
+/// Declares options under one heading of the help.
+class Group {
+ public:
+  Group(CLI::App& app, std::string heading) : app_(app), heading_(std::move(heading)) {}
+
+  template <class T>
+  CLI::Option* value(const std::string& name, const std::string& placeholder, T& target,
+                     const std::string& help) {
+    return finish(app_.add_option(name, target, help), placeholder);
+  }
+  CLI::Option* text(const std::string& name, const std::string& placeholder,
+                    const std::function<void(const std::string&)>& set, const std::string& help) {
+    return finish(app_.add_option_function<std::string>(name, set, help), placeholder);
+  }
+  void count(const std::string& name, int64_t lowest, const std::function<void(int64_t)>& set,
+             const std::string& help) {
+    const auto parse = [=](const std::string& digits) {
+      int64_t number = 0;
+      const char* const end = digits.data() + digits.size();
+      const auto result = std::from_chars(digits.data(), end, number);
+      if (result.ec != std::errc() || result.ptr != end || number < lowest) {
+        throw Error(name + " takes a whole number from " + std::to_string(lowest) + ", not " +
+                    in_quotes(digits));
+      }
+      set(number);
+    };
+    text(name, "N", parse, help);
+  }
+  template <class T, class Value>
+  CLI::Option* flag(const std::string& name, T& target, Value value, const std::string& help) {
+    return app_.add_flag_callback(
+                   name, [&target, value] { target = value; }, help)
+        ->group(heading_);
+  }
+
+ private:
+  CLI::Option* finish(CLI::Option* option, const std::string& placeholder) {
+    return option->option_text(placeholder)->allow_extra_args(false)->group(heading_);
+  }
+
+  CLI::App& app_;
+  std::string heading_;
+};
+
+/// A list may be given in several options, and a name with a comma in double quotes.
+void add_names(const std::string& list, std::vector<std::string>& names) {
+  names.emplace_back();
+  bool quoted = false;
+  for (size_t i = 0; i < list.size(); ++i) {
+    const bool is_quote = list[i] == '"' && (quoted || names.back().empty());
+    if (is_quote && !(quoted && list[i + 1] == '"')) {
+      quoted = !quoted;
+    } else if (list[i] == ',' && !quoted) {
+      names.emplace_back();
+    } else {
+      names.back() += list[is_quote ? ++i : i];
+    }
+  }
+}
+
+void add_read_options(CLI::App& app, ReadOptions& read) {
+  Group input(app, "Input");
+  input.value("--from", "FORMAT", read.from, "Read as this format: " + format_names());
+  input
+      .text(
+          "--select", "A,B", [&](const std::string& list) { add_names(list, read.select); },
+          "Only these columns, in this order")
+      ->trigger_on_parse();
+  input.count("--limit", 0, [&](int64_t rows) { read.limit = rows; }, "Only the first N rows");
+  input.value("--cast", "COLUMN=TYPE", read.casts,
+              "Give a column this type, rounding if need be; may be repeated");
+  input.value("--schema", "FILE", read.schema,
+              "Take the types from what `decant schema --json` printed");
+
+  Group text(app, "Text input");
+  text.text(
+      "--delimiter", "CHAR", [&](const std::string& c) { read.delimiter = parse_delimiter(c); },
+      "The delimiter, where it is not to be detected; also: tab, space");
+  text.flag("--header", read.header, true, "The first row holds the column names");
+  text.flag("--no-header", read.header, false, "The first row is data");
+  text.count(
+      "--skip-rows", 0, [&](int64_t lines) { read.skip_rows = lines; }, "Skip the first N lines");
+  text.value("--null", "TEXT", read.nulls, "Read this as null; may be repeated");
+  text.flag("--no-quotes", read.quotes, false, "A double quote is an ordinary character");
+  text.flag("--drop-empty-rows", read.drop_empty_rows, true, "Leave out rows of bare delimiters");
+  text.value("--encoding", "NAME", read.encoding,
+             "The encoding, if not UTF-8 or UTF-16 with a byte order mark");
+  text.value("--date-format", "FORMAT", read.date_format,
+             "How dates are written, such as %d/%m/%Y");
+  text.text(
+      "--decimal", "CHAR",
+      [&](const std::string& mark) {
+        if (mark != "." && mark != ",")
+          throw Error("--decimal takes '.' or ',', not " + in_quotes(mark));
+        read.decimal = mark[0];
+      },
+      "The decimal mark, . or , (the other may group thousands)");
+  text.value("--records", "PATH", read.records,
+             "The array of rows inside a JSON document, such as data.items");
+  text.value("--rejects", "FILE", read.rejects,
+             "Set bad rows aside in FILE, as JSON Lines, and go on");
+}
+
+void add_write_options(CLI::App& app, WriteOptions& write) {
+  Group output(app, "Output");
+  output.value("--to", "FORMAT", write.to, "Write this format");
+  output.value("--compression", "NAME[:LEVEL]", write.compression,
+               "none, snappy, zstd, lz4, gzip, bzip2, xz or brotli, as the format allows");
+  output.count(
+      "--row-group-size", 1, [&](int64_t rows) { write.row_group_size = rows; },
+      "Rows in each Parquet row group or Feather batch");
+
+  Group text(app, "Delimited output");
+  text.text(
+      "--out-delimiter", "CHAR",
+      [&](const std::string& c) { write.delimiter = parse_delimiter(c); },
+      "The delimiter; also: tab, space");
+  text.value("--out-null", "TEXT", write.null, "Write this for null, instead of nothing");
+  text.flag("--no-out-header", write.header, false, "Leave out the row of column names");
+  text.flag("--escape-formulas", write.escape_formulas, true,
+            "Put ' before text that a spreadsheet would run as a formula");
+}
+
+void add_run_options(CLI::App& app, Arguments& arguments) {
+  constexpr int64_t kMostThreads = 4096;
+  Group running(app, "Running");
+  running.flag("--overwrite", arguments.run.overwrite, true, "Replace files that exist");
+  running.count(
+      "--threads", 1,
+      [&](int64_t threads) {
+        arguments.run.threads = static_cast<int>(std::min(threads, kMostThreads));
+      },
+      "Worker threads (default: one for each core)");
+  running
+      .value("--memory", "SIZE", arguments.run.memory,
+             "Memory to aim for, such as 512MB (default: 128MB a thread)")
+      ->transform(CLI::AsSizeValue(false));
+  running.flag("-q,--quiet", arguments.quiet, true, "No progress, notices or summary");
+}
+
+void add_options(CLI::App& app, uint8_t takes, Arguments& arguments) {
+  Group general(app, "OPTIONS");
+  if ((takes & kOutputPath) != 0)
+    general.value("-o,--output", "OUTPUT", arguments.output, "The file to write");
+  if ((takes & kRowCount) != 0) {
+    general.count(
+        "-n,--rows", 0, [&](int64_t rows) { arguments.head_rows = rows; },
+        "How many rows (default: 10)");
+  }
+  if ((takes & kReport) != 0) general.flag("--json", arguments.json, true, "Report as JSON");
+  if ((takes & kInputs) == 0) return;
+  app.add_option("INPUT", arguments.paths, "Files; - is standard input")
+      ->option_text("...")
+      ->required();
+  add_read_options(app, arguments.read);
+  if ((takes & kWriting) != 0) add_write_options(app, arguments.write);
+  add_run_options(app, arguments);
+}
+
+}  // namespace
+
+const Command* parse(std::span<const Command* const> commands, int argc, char** argv,
+                     Arguments& arguments) {
+  CLI::App app("Pours tables between file formats. Every value arrives, or it refuses.", "decant");
+  app.set_version_flag("--version", "decant " DECANT_VERSION);
+  app.get_formatter()->enable_footer_formatting(false);
+  app.footer(
+      "Examples:\n  decant convert trips.csv trips.parquet\n  decant head trips.parquet\n"
+      "  decant convert --help");
+  const Command* chosen = nullptr;
+  for (const Command* command : commands) {
+    CLI::App* const sub =
+        app.add_subcommand(std::string(command->name), std::string(command->summary));
+    sub->footer(std::string(command->details));
+    if (argc < 2 || command->name != argv[1]) continue;
+    add_options(*sub, command->takes, arguments);
+    chosen = command;
+  }
+  app.require_subcommand(0, 1);
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::CallForVersion& version) {
+    print(std::string(version.what()) + "\n");
+    return nullptr;
+  } catch (const CLI::Success&) {
+    print(app.help());
+    return nullptr;
+  } catch (const CLI::ParseError& error) {
+    throw Error(
+        error.what(),
+        "see `decant " + (chosen != nullptr ? std::string(chosen->name) + " " : "") + "--help`");
+  }
+  if (chosen == nullptr) throw Error("name a command", "see `decant --help`");
+  return chosen;
+}
+
+}  // namespace decant::cli

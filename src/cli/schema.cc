@@ -1,0 +1,38 @@
+#include <arrow/type.h>
+
+#include "cli/command.h"
+#include "cli/terminal.h"
+#include "schema/schema_file.h"
+#include "values/type_text.h"
+
+namespace decant::cli {
+namespace {
+
+void run(Arguments& arguments) {
+  const SchemaPtr schema = read_schema(arguments.paths, arguments.read, arguments.run);
+  if (arguments.json) return print(schema_json(*schema));
+  std::vector<Columns::Row> rows;
+  for (const auto& field : schema->fields()) {
+    rows.push_back(
+        {field->name(), type_text(*field->type()) + (field->nullable() ? "" : " not null")});
+  }
+  print(Columns({false, false}, SIZE_MAX).lay_out(rows));
+}
+
+}  // namespace
+
+const Command kSchema{
+    .name = "schema",
+    .summary = "Print the columns and their types",
+    .details =
+        R"(Text is typed by all of its values. With --json, the result is what --schema takes.
+
+Examples:
+  decant schema trips.parquet
+  decant schema monday.csv --json > trips.schema.json
+  decant convert tuesday.csv tuesday.parquet --schema trips.schema.json)",
+    .takes = kInputs | kReport,
+    .run = run,
+};
+
+}  // namespace decant::cli

@@ -1,0 +1,119 @@
+#include "cli/terminal.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <clocale>
+#include <csignal>
+#include <cstdio>
+#include <cwchar>
+
+#include "core/strings.h"
+
+namespace decant::cli {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using namespace std::chrono_literals;
+
+constexpr std::string_view kClearLine = "\r\x1B[K";
+
+bool& bar_is_shown() {
+  static bool shown = false;
+  return shown;
+}
+
+void write_error(std::string_view text) {
+  // A closed standard error must not end the job as a closed standard output does.
+  const auto handler = std::signal(SIGPIPE, SIG_IGN);
+  std::ignore = std::fwrite(text.data(), 1, text.size(), stderr);
+  std::ignore = std::signal(SIGPIPE, handler);
+}
+
+struct Cell {
+  std::string text;
+  size_t width = 0;
+};
+
+Cell fit(std::string_view raw, size_t widest) {
+  static const bool kKnowsWidths = std::setlocale(LC_CTYPE, "C.UTF-8") != nullptr;
+  // Far more than can be shown, even if most of it is combining marks.
+  Cell cell{.text = printable(utf8_prefix(raw, std::min(widest, SIZE_MAX / 16) * 16))};
+  for (size_t at = 0; at < cell.text.size();) {
+    std::mbstate_t state{};
+    wchar_t character = L'?';
+    const size_t size =
+        kKnowsWidths ? std::mbrtowc(&character, &cell.text[at], cell.text.size() - at, &state) : 1;
+    const auto width = static_cast<size_t>(std::abs(::wcwidth(character)));
+    if (cell.width + width >= widest && at + size < cell.text.size()) {
+      return {.text = cell.text.substr(0, at) + "…", .width = cell.width + 1};
+    }
+    cell.width += width;
+    at += size;
+  }
+  return cell;
+}
+
+}  // namespace
+
+bool output_is_terminal() { return ::isatty(STDOUT_FILENO) != 0; }
+
+void remark(std::string_view text) {
+  clear_progress();
+  write_error(fmt::format("decant: {}\n", text));
+}
+
+void show_progress(int64_t rows, std::optional<double> fraction) {
+  static const bool kIsTerminal = ::isatty(STDERR_FILENO) != 0;
+  static Clock::time_point next_drawing = Clock::now() + 150ms;
+  if (!kIsTerminal || Clock::now() < next_drawing) return;
+  next_drawing = Clock::now() + 100ms;
+
+  constexpr int kWidth = 30;
+  std::string line(kClearLine);
+  if (fraction) {
+    const int filled = static_cast<int>(*fraction * kWidth);
+    line +=
+        fmt::format("[{:#<{}}{:<{}}] {:3.0f}%  ", "", filled, "", kWidth - filled, *fraction * 100);
+  }
+  write_error(line + (rows > 0 ? counted(rows, "row") : "finding types"));
+  bar_is_shown() = true;
+}
+
+void clear_progress() {
+  if (std::exchange(bar_is_shown(), false)) write_error(kClearLine);
+}
+
+std::string size_text(int64_t bytes) {
+  if (bytes < 1000) return fmt::format("{} B", bytes);
+  double size = static_cast<double>(bytes) / 1000;
+  std::string_view units = "kMGTPE";
+  for (; size >= 999.95; size /= 1000) units.remove_prefix(1);
+  return fmt::format("{:.1f} {}B", size, units[0]);
+}
+
+Columns::Columns(std::vector<bool> right_aligned, size_t widest)
+    : right_aligned_(std::move(right_aligned)), widths_(right_aligned_.size()), widest_(widest) {}
+
+std::string Columns::lay_out(std::span<const Row> rows) {
+  std::vector<Cell> cells;
+  for (const Row& row : rows) {
+    for (size_t i = 0; i < widths_.size(); ++i) {
+      widths_[i] = std::max(widths_[i], cells.emplace_back(fit(row[i], widest_)).width);
+    }
+  }
+  std::string text;
+  for (size_t i = 0; i < cells.size(); ++i) {
+    const size_t column = i % widths_.size();
+    const bool is_last = column + 1 == widths_.size();
+    const std::string padding(widths_[column] - cells[i].width, ' ');
+    text +=
+        right_aligned_[column] ? padding + cells[i].text : cells[i].text + (is_last ? "" : padding);
+    text += is_last ? "\n" : "  ";
+  }
+  return text;
+}
+
+}  // namespace decant::cli

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace decant::cli {
+
+bool output_is_terminal();
+
+/// A line on standard error.
+void remark(std::string_view text);
+
+/// Draws on standard error if that is a terminal, once the job has run for long enough to need it.
+void show_progress(int64_t rows, std::optional<double> fraction);
+void clear_progress();
+
+/// "950 B", "12.3 MB".
+std::string size_text(int64_t bytes);
+
+/// Lays rows out in columns, which only ever widen. Control characters are shown as escapes.
+class Columns {
+ public:
+  using Row = std::vector<std::string>;
+
+  /// Cells are cut to `widest` characters.
+  Columns(std::vector<bool> right_aligned, size_t widest);
+
+  std::string lay_out(std::span<const Row> rows);
+
+ private:
+  std::vector<bool> right_aligned_;
+  std::vector<size_t> widths_;
+  size_t widest_;
+};
+
+}  // namespace decant::cli

@@ -1,0 +1,101 @@
+#include "engine/batches.h"
+
+#include <arrow/record_batch.h>
+
+#include <algorithm>
+
+#include "formats/batches_part.h"
+
+namespace decant {
+namespace {
+
+constexpr int64_t kSliceRows = 8192;
+constexpr int64_t kSliceBytes = int64_t{16} << 20;
+
+int64_t bytes_of(const arrow::ArrayData& data) {
+  int64_t bytes = 0;
+  for (const auto& buffer : data.buffers) bytes += buffer ? buffer->size() : 0;
+  for (const auto& child : data.child_data) bytes += bytes_of(*child);
+  return bytes;
+}
+
+Product slice_of(const Product& whole, int64_t first, int64_t rows) {
+  return {.batch = rows == whole.rows ? whole.batch : whole.batch->Slice(first, rows),
+          .rows = rows,
+          .bytes = whole.bytes / whole.rows * rows + 1};
+}
+
+class Group final : public BatchesPart {
+ public:
+  explicit Group(int64_t first_row) : first_row_(first_row) {}
+
+  void decode(const BatchSink& sink) override {
+    BatchesPart::decode([&](const BatchPtr& batch) {
+      sink(batch);
+      first_row_ += batch->num_rows();
+    });
+  }
+  void locate(Problem& problem) const override {
+    if (problem.row) *problem.row += first_row_;
+  }
+
+ private:
+  int64_t first_row_;
+};
+
+}  // namespace
+
+void for_each_slice(const BatchPtr& batch, const std::function<void(Product)>& visit) {
+  Product whole{.batch = batch, .rows = batch->num_rows()};
+  for (const auto& column : batch->column_data()) whole.bytes += bytes_of(*column);
+  const int64_t step =
+      std::clamp<int64_t>(whole.rows / (whole.bytes / kSliceBytes + 1), 1, kSliceRows);
+  for (int64_t first = 0; first < whole.rows; first += step) {
+    try {
+      visit(slice_of(whole, first, std::min(step, whole.rows - first)));
+    } catch (Error& error) {
+      error.problem().row = error.problem().row.transform([&](int64_t row) { return row + first; });
+      throw;
+    }
+  }
+}
+
+BatchStream::BatchStream(Table& table, std::optional<int64_t> limit, const Budget& budget)
+    : rows_left_(limit.value_or(INT64_MAX)),
+      work_(
+          table.parts(
+              {.rows = 8 * kSliceRows, .bytes = int64_t{2} << 20, .threads = budget.threads}),
+          [](Part& part, const OrderedWork::Emit& emit) {
+            part.decode([&](const BatchPtr& batch) { for_each_slice(batch, emit); });
+          },
+          budget) {}
+
+std::optional<Product> BatchStream::next() {
+  std::optional<Product> product = rows_left_ > 0 ? work_.next() : std::nullopt;
+  if (!product) return product;
+  product = slice_of(*product, 0, std::min(product->rows, rows_left_));
+  rows_left_ -= product->rows;
+  return product;
+}
+
+OrderedWork::NextPart regroup(NextBatch next_batch, const PartSize& size) {
+  return
+      [next_batch = std::move(next_batch), size, rest = std::make_shared<std::optional<Product>>(),
+       rows = int64_t{0}]() mutable -> std::unique_ptr<Part> {
+        auto group = std::make_unique<Group>(rows);
+        for (int64_t bytes = 0; group->rows() < size.rows && bytes < size.bytes;) {
+          const std::optional<Product> whole =
+              *rest ? std::exchange(*rest, std::nullopt) : next_batch();
+          if (!whole) break;
+          Product taken = slice_of(*whole, 0, std::min(whole->rows, size.rows - group->rows()));
+          if (taken.rows < whole->rows)
+            *rest = slice_of(*whole, taken.rows, whole->rows - taken.rows);
+          bytes += taken.bytes;
+          group->add(std::move(taken.batch));
+        }
+        rows += group->rows();
+        return group->empty() ? nullptr : std::move(group);
+      };
+}
+
+}  // namespace decant

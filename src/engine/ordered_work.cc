@@ -1,0 +1,148 @@
+#include "engine/ordered_work.h"
+
+#include <sched.h>
+
+#include <algorithm>
+
+#include "core/check.h"
+
+namespace decant {
+namespace {
+
+/// A worker holds a part's input, a chunk in the making, and its share of the waiting products.
+constexpr int64_t kBytesPerThread = int64_t{128} << 20;
+
+int usable_cores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+}  // namespace
+
+Budget::Budget(const RunOptions& run) : threads(run.threads > 0 ? run.threads : usable_cores()) {
+  const int64_t memory = run.memory > 0 ? run.memory : threads * kBytesPerThread;
+  threads = static_cast<int>(std::clamp<int64_t>(memory / kBytesPerThread, 1, threads));
+  waiting_bytes = memory / 6;
+}
+
+OrderedWork::OrderedWork(NextPart next_part, Process process, const Budget& budget)
+    : next_part_(std::move(next_part)), process_(std::move(process)), budget_(budget) {
+  const Lock lock(mutex_);
+  workers_.emplace_back([this] { work(); });
+}
+
+OrderedWork::~OrderedWork() {
+  {
+    const Lock lock(mutex_);
+    stopping_ = true;
+  }
+  changed_.notify_all();
+  for (std::thread& worker : workers_) worker.join();
+}
+
+void OrderedWork::work() {
+  while (Slot* slot = take_part()) process(*slot);
+}
+
+OrderedWork::Slot* OrderedWork::take_part() {
+  const Lock source_lock(source_mutex_);
+  Lock lock(mutex_);
+  changed_.wait(lock, [this] {
+    const bool has_room =
+        std::ssize(slots_) <= budget_.threads && waiting_bytes_ <= budget_.waiting_bytes;
+    return has_room || stopping_ || source_ended_;
+  });
+  if (stopping_ || source_ended_) return nullptr;
+
+  lock.unlock();
+  Slot slot;
+  try {
+    slot.part = next_part_();
+  } catch (const std::exception&) {
+    slot.problem = current_error().problem();
+    slot.is_done = true;
+  }
+  lock.lock();
+
+  source_ended_ = slot.part == nullptr;
+  slot.is_guess = slot.part && slot.part->is_guess();
+  if (slot.part || slot.problem) slots_.push_back(std::move(slot));
+  if (source_ended_) {
+    changed_.notify_all();
+    return nullptr;
+  }
+  // Threads start as parts appear, so a small job pays for few.
+  if (!stopping_ && std::ssize(workers_) < budget_.threads) {
+    try {
+      workers_.emplace_back([this] { work(); });
+    } catch (const std::system_error&) {
+      budget_.threads = static_cast<int>(workers_.size());
+    }
+  }
+  return &slots_.back();
+}
+
+void OrderedWork::process(Slot& slot) {
+  std::optional<Problem> problem;
+  try {
+    process_(*slot.part, [&](Product product) {
+      Lock lock(mutex_);
+      changed_.wait(lock, [&] {
+        return slot.is_guess || slot.products.empty() || waiting_bytes_ <= budget_.waiting_bytes ||
+               stopping_;
+      });
+      if (stopping_) throw Error("stopped");
+      waiting_bytes_ += product.bytes;
+      slot.products.push_back(std::move(product));
+      if (!slot.is_guess) changed_.notify_all();
+    });
+  } catch (const std::exception&) {
+    problem = current_error().problem();
+  }
+  const Lock lock(mutex_);
+  slot.problem = std::move(problem);
+  slot.is_done = true;
+  changed_.notify_all();
+}
+
+void OrderedWork::commit(Slot& slot, Lock& lock) {
+  lock.unlock();
+  if (slot.part && !slot.part->confirm()) {
+    lock.lock();
+    for (const Product& product : std::exchange(slot.products, {})) waiting_bytes_ -= product.bytes;
+    lock.unlock();
+    process(slot);
+  }
+  if (slot.problem) {
+    if (slot.part) slot.part->locate(*slot.problem);
+    throw Error(*slot.problem);
+  }
+  slot.part->commit();
+  lock.lock();
+  slot.is_committed = true;
+}
+
+std::optional<Product> OrderedWork::next() {
+  Lock lock(mutex_);
+  for (;;) {
+    changed_.wait(lock, [this] {
+      if (slots_.empty()) return source_ended_;
+      return slots_[0].is_done || (!slots_[0].is_guess && !slots_[0].products.empty());
+    });
+    if (slots_.empty()) return std::nullopt;
+
+    Slot& slot = slots_[0];
+    if (!slot.is_committed && (slot.is_guess || slot.products.empty())) commit(slot, lock);
+    std::optional<Product> product;
+    if (!slot.products.empty()) {
+      product = std::move(slot.products.front());
+      slot.products.pop_front();
+      waiting_bytes_ -= product->bytes;
+    }
+    if (slot.is_committed && slot.products.empty()) slots_.pop_front();
+    changed_.notify_all();
+    if (product) return product;
+  }
+}
+
+}  // namespace decant

@@ -1,0 +1,124 @@
+#include "engine/output.h"
+
+#include <arrow/record_batch.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/strings.h"
+#include "schema/stored_types.h"
+
+namespace decant {
+namespace {
+
+constexpr int64_t kChunkRows = int64_t{128} << 10;
+
+const Format& choose_format(const std::string& path, const WriteOptions& options) {
+  if (!options.to.empty()) return format_named(options.to);
+  if (const Format* format = FileName(path).format) return *format;
+  throw Error(Problem{.reason = "the name does not say which format to write",
+                      .hint = "--to names it, and `decant formats` lists them",
+                      .file = path == "-" ? "standard output" : path});
+}
+
+Compression choose_compression(const std::string& path, const Format& format,
+                               const WriteOptions& options) {
+  const std::optional<Codec> named = FileName(path).codec;
+  const Compression compression = options.compression.empty()
+                                      ? Compression{.codec = named.value_or(format.codecs[0])}
+                                      : parse_compression(options.compression);
+  if (lower(path).ends_with(".zip"))
+    throw Error("decant does not write zip archives", "use .gz or .zst");
+  if (named && !format.is_text()) {
+    throw Error(fmt::format("{} is compressed inside the file", format.name),
+                "drop the last suffix from the name, and use --compression");
+  }
+  if (named && *named != compression.codec) {
+    throw Error(fmt::format("the name says {}, and --compression says {}", codec_name(*named),
+                            codec_name(compression.codec)));
+  }
+  if (!std::ranges::contains(format.codecs, compression.codec)) {
+    std::vector<std::string> names;
+    for (const Codec codec : format.codecs) names.emplace_back(codec_name(codec));
+    throw Error(
+        fmt::format("{} cannot be compressed with {}", format.name, codec_name(compression.codec)),
+        "use one of " + join(names, ", "));
+  }
+  return compression;
+}
+
+/// After how many rows to end a chunk of this part. A part that is only somewhat too long stays
+/// whole.
+int64_t rows_per_chunk(const Part& part, int64_t wanted) {
+  const std::optional<int64_t> rows = part.row_count();
+  if (!rows) return wanted + wanted / 2;
+  return *rows / std::max<int64_t>((*rows + wanted / 2) / wanted, 1) + 1;
+}
+
+void encode(Part& part, const Writer& writer, const SchemaPtr& stored, const PartSize& size,
+            const OrderedWork::Emit& emit) {
+  const int64_t most_rows = rows_per_chunk(part, size.rows);
+  std::unique_ptr<Encoder> encoder;
+  int64_t rows = 0;
+  const auto end_chunk = [&] {
+    std::unique_ptr<Chunk> chunk = std::exchange(encoder, nullptr)->finish();
+    const int64_t bytes = chunk->bytes;
+    emit({.chunk = std::move(chunk), .rows = std::exchange(rows, 0), .bytes = bytes});
+  };
+  part.decode([&](const BatchPtr& batch) {
+    for_each_slice(batch, [&](const Product& slice) {
+      if (encoder && (rows >= most_rows || encoder->bytes() >= size.bytes)) end_chunk();
+      if (!encoder) encoder = writer.make_encoder();
+      encoder->add(*recast(*slice.batch, stored));
+      rows += slice.rows;
+    });
+  });
+  if (encoder) end_chunk();
+}
+
+}  // namespace
+
+Output::Output(const std::string& path, const WriteOptions& options, const RunOptions& run)
+    : options_(options),
+      budget_(run),
+      format_(choose_format(path, options)),
+      compression_(choose_compression(path, format_, options)),
+      target_(path, run.overwrite) {
+  if (options.row_group_size.value_or(1) < 1) throw Error("--row-group-size must be at least 1");
+}
+
+PartSize Output::chunk_size() const {
+  return {.rows = options_.row_group_size.value_or(kChunkRows),
+          .bytes = options_.row_group_size ? INT64_MAX : format_.chunk_bytes,
+          .threads = budget_.threads};
+}
+
+Summary Output::pour(const SchemaPtr& schema, const SchemaPtr& stored,
+                     OrderedWork::NextPart parts) {
+  const SchemaPtr described = format_.is_text() ? stored : with_stored_types(*stored, *schema);
+  const std::unique_ptr<Writer> writer = format_.create({.target = target_,
+                                                         .stored = described,
+                                                         .original = schema,
+                                                         .compression = compression_,
+                                                         .options = options_});
+  Summary summary{.columns = schema->num_fields()};
+  OrderedWork work(
+      std::move(parts),
+      [&](Part& part, const OrderedWork::Emit& emit) {
+        encode(part, *writer, stored, chunk_size(), emit);
+      },
+      budget_);
+  while (const std::optional<Product> product = work.next()) {
+    writer->append(*product->chunk);
+    summary.rows += product->rows;
+  }
+  writer->close();
+  summary.bytes_written = target_.size();
+  return summary;
+}
+
+Summary Output::pour_batches(const SchemaPtr& schema, const SchemaPtr& stored, NextBatch batches) {
+  return pour(schema, stored, regroup(std::move(batches), chunk_size()));
+}
+
+}  // namespace decant
