@@ -16,7 +16,7 @@ endforeach()
 find_library(ISAL_LIBRARY isal REQUIRED)
 find_library(LZ4_LIBRARY lz4 REQUIRED)
 
-add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-psabi)
+add_compile_options(-Wall -Wextra -Wno-array-bounds -Wno-missing-field-initializers -Wno-psabi)
 add_link_options(LINKER:--as-needed)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cc)

@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include <array>
 #include <csignal>
 #include <cstdlib>
@@ -44,6 +46,11 @@ void print(std::string_view text) {
 }  // namespace decant::cli
 
 int main(int argc, char** argv) {
+  // Buffers are freed and taken again for each batch. Left to itself, malloc would hand them back
+  // to the system in between, and take a page fault for each 4 kB each time.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 128 << 20);
+  mallopt(M_TOP_PAD, 4 << 20);
   // A reader that has had enough is no failure. A file size limit is one, and gets its message.
   std::ignore = std::signal(SIGPIPE, [](int) { std::_Exit(decant::cli::kDone); });
   std::ignore = std::signal(SIGXFSZ, SIG_IGN);

@@ -1,25 +1,43 @@
 #include "core/buffer.h"
 
-#include "core/check.h"
+#include <arrow/device.h>
+#include <arrow/memory_pool.h>
+
+#include <new>
 
 namespace decant {
+namespace {
 
-void reallocate(std::shared_ptr<arrow::Buffer>& memory, size_t used, size_t capacity) {
-  std::shared_ptr<arrow::Buffer> larger =
-      unwrap(arrow::AllocateBuffer(static_cast<int64_t>(capacity + kSlack)));
-  if (used > 0) std::memcpy(larger->mutable_data(), memory->data(), used);
-  memory = std::move(larger);
+class OwnedBuffer final : public arrow::Buffer {
+ public:
+  OwnedBuffer(void* memory, size_t size, size_t capacity)
+      : arrow::Buffer(static_cast<uint8_t*>(memory), static_cast<int64_t>(size), own_manager()) {
+    is_mutable_ = true;
+    capacity_ = static_cast<int64_t>(capacity + kSlack);
+  }
+  OwnedBuffer(const OwnedBuffer&) = delete;
+  OwnedBuffer& operator=(const OwnedBuffer&) = delete;
+  ~OwnedBuffer() override { std::free(mutable_data()); }
+
+ private:
+  /// Every buffer counts a reference to its manager, and threads would fight over the default one.
+  static const std::shared_ptr<arrow::MemoryManager>& own_manager() {
+    thread_local const auto manager =
+        arrow::CPUDevice::memory_manager(arrow::default_memory_pool());
+    return manager;
+  }
+};
+
+}  // namespace
+
+void* reallocate(void* memory, size_t capacity) {
+  void* const larger = std::realloc(memory, capacity + kSlack);
+  if (larger == nullptr) throw std::bad_alloc();
+  return larger;
 }
 
-std::shared_ptr<arrow::Buffer> first_bytes(const std::shared_ptr<arrow::Buffer>& memory,
-                                           int64_t size) {
-  struct Start final : arrow::Buffer {
-    Start(const std::shared_ptr<arrow::Buffer>& whole, int64_t used)
-        : arrow::Buffer(whole, 0, used) {
-      capacity_ = whole->size();
-    }
-  };
-  return std::make_shared<Start>(memory, size);
+std::shared_ptr<arrow::Buffer> as_arrow_buffer(void* memory, size_t size, size_t capacity) {
+  return std::make_shared<OwnedBuffer>(memory, size, capacity);
 }
 
 }  // namespace decant

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <cstdlib>
 #include <cstring>
 #include <memory>
 #include <span>
@@ -41,14 +42,13 @@ inline void copy_with_slack(char* to, const char* from, size_t size) {
   }
 }
 
-/// Replaces `memory` with `capacity` bytes and the slack, of which the first `used` are kept.
-void reallocate(std::shared_ptr<arrow::Buffer>& memory, size_t used, size_t capacity);
+/// `realloc`, with room for the slack. Throws rather than returning null.
+void* reallocate(void* memory, size_t capacity);
 
-/// The start of `memory`, with the rest as its capacity, so that its users can see the slack.
-std::shared_ptr<arrow::Buffer> first_bytes(const std::shared_ptr<arrow::Buffer>& memory,
-                                           int64_t size);
+/// Takes `memory` over. Its capacity includes the slack, so that its users can see that.
+std::shared_ptr<arrow::Buffer> as_arrow_buffer(void* memory, size_t size, size_t capacity);
 
-/// A growing array in Arrow's memory that does not initialise its elements.
+/// A growing array that does not initialise its elements, and can become an Arrow buffer.
 template <class T>
   requires std::is_trivially_copyable_v<T>
 class Buffer {
@@ -61,7 +61,7 @@ class Buffer {
   }
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
-  ~Buffer() = default;
+  ~Buffer() { std::free(begin_); }
 
   T* data() { return begin_; }
   [[nodiscard]] const T* data() const { return begin_; }
@@ -113,17 +113,16 @@ class Buffer {
   std::shared_ptr<arrow::Buffer> finish() {
     room(0);
     expected_ = size() + size() / 8;
-    const auto used = static_cast<int64_t>(size() * sizeof(T));
+    auto buffer = as_arrow_buffer(begin_, size() * sizeof(T), (limit_ - begin_) * sizeof(T));
     begin_ = end_ = limit_ = nullptr;
-    return first_bytes(std::exchange(memory_, nullptr), used);
+    return buffer;
   }
 
  private:
   [[gnu::noinline]] void grow(size_t count) {
     const size_t used = size();
     const size_t capacity = std::max({used + count + 1, 2 * used, expected_, size_t{16}});
-    reallocate(memory_, used * sizeof(T), capacity * sizeof(T));
-    begin_ = reinterpret_cast<T*>(memory_->mutable_data());
+    begin_ = static_cast<T*>(reallocate(begin_, capacity * sizeof(T)));
     end_ = begin_ + used;
     limit_ = begin_ + capacity;
   }
@@ -133,17 +132,23 @@ class Buffer {
     std::swap(limit_, other.limit_);
     std::swap(begin_, other.begin_);
     std::swap(expected_, other.expected_);
-    memory_.swap(other.memory_);
   }
 
   T* end_ = nullptr;
   T* limit_ = nullptr;
   T* begin_ = nullptr;
   size_t expected_ = 0;
-  std::shared_ptr<arrow::Buffer> memory_;
 };
 
 using Bytes = Buffer<char>;
+
+/// Seven bits to a byte, lowest first.
+inline void append_varint(uint64_t value, Bytes& out) {
+  char* at = out.room(10);
+  for (; value >= 0x80; value >>= 7) *at++ = static_cast<char>(value | 0x80);
+  *at++ = static_cast<char>(value);
+  out.end_at(at);
+}
 
 /// A word with its `count` lowest bits set.
 inline uint64_t low_bits(size_t count) {

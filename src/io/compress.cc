@@ -72,6 +72,26 @@ void compress_block(arrow::Compression::type type, std::optional<int> level, std
   out.advance(unwrap(codec->Compress(std::ssize(input), octets(input), size, room(out, size))));
 }
 
+/// Snappy is slowest on identifiers and hashes, where it finds many matches that save next to
+/// nothing. If a sample saves less than an eighth, the whole is stored as one literal.
+void compress_snappy(std::string_view input, Bytes& out) {
+  constexpr size_t kSample = size_t{8} << 10;
+  const size_t start = out.size();
+  if (input.size() >= 8 * kSample) {
+    compress_block(arrow::Compression::SNAPPY, {}, input.substr(input.size() / 2, kSample), out);
+    const bool pays = out.size() - start < kSample - kSample / 8;
+    out.truncate(start);
+    if (!pays) {
+      constexpr char kLiteralWithLongSize = static_cast<char>(63 << 2);
+      append_varint(input.size(), out);
+      out.push(kLiteralWithLongSize);
+      store(out.extend(4), static_cast<uint32_t>(input.size() - 1));
+      return out.append_text(input);
+    }
+  }
+  compress_block(arrow::Compression::SNAPPY, {}, input, out);
+}
+
 void compress_bzip2(std::optional<int> level, std::string_view input, Bytes& out) {
   const auto compressor = unwrap(arrow_codec(arrow::Compression::BZ2, level)->MakeCompressor());
   const auto size = static_cast<int64_t>(bound(input));
@@ -107,7 +127,7 @@ void compress(const Compression& compression, Framing framing, std::string_view 
   const std::optional<int> level = compression.level;
   switch (compression.codec) {
     case Codec::kNone: out.append_text(input); break;
-    case Codec::kSnappy: compress_block(arrow::Compression::SNAPPY, level, input, out); break;
+    case Codec::kSnappy: compress_snappy(input, out); break;
     case Codec::kZstd: compress_zstd(level.value_or(1), framing, input, out); break;
     case Codec::kBzip2: compress_bzip2(level, input, out); break;
     case Codec::kXz: compress_xz(level.value_or(3), input, out); break;

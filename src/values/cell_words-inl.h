@@ -52,7 +52,13 @@ class StagedCells {
     return hn::Load(WordTag(), &words_[which][i]);
   }
 
-  /// Calls `lanes(i, end, length)` for each vector of cells; it returns which of them it parsed.
+  [[nodiscard]] HWY_INLINE int64_t longest() const {
+    Words most = words(0);
+    for (size_t i = 0; i < count_; i += hn::Lanes(WordTag())) most = hn::Max(most, length_at(i));
+    return hn::ReduceMax(WordTag(), most);
+  }
+
+  /// Calls `lanes(i, length)` for each vector of cells; it returns which of them it parsed.
   template <class Convert>
   HWY_INLINE void convert(ParsedCells& result, Convert lanes) const {
     const WordTag d;
@@ -61,10 +67,8 @@ class StagedCells {
       uint64_t parsed = 0;
       uint64_t filled = 0;
       for (size_t i = block; i < std::min(count, block + 64); i += hn::Lanes(d)) {
-        const Words pair = hn::Load(d, &marks_[i]);
-        const Words end = as_words(hn::ShiftRight<32>(as<uint64_t>(pair)));
-        const Words length = hn::And(hn::Add(end, hn::Not(pair)), words(0xFFFFFFFF));
-        parsed |= hn::BitsFromMask(d, lanes(i, end, length)) << (i - block);
+        const Words length = length_at(i);
+        parsed |= hn::BitsFromMask(d, lanes(i, length)) << (i - block);
         filled |= hn::BitsFromMask(d, hn::Ne(length, words(0))) << (i - block);
       }
       result.parsed[block / 64] = parsed;
@@ -74,6 +78,12 @@ class StagedCells {
 
  private:
   using Column = std::array<int64_t, ParsedCells::kMost + 8>;
+
+  [[nodiscard]] HWY_INLINE Words length_at(size_t i) const {
+    const Words pair = hn::Load(WordTag(), &marks_[i]);
+    const Words end = as_words(hn::ShiftRight<32>(as<uint64_t>(pair)));
+    return hn::And(hn::Add(end, hn::Not(pair)), words(0xFFFFFFFF));
+  }
 
   alignas(64) Column marks_;
   alignas(64) std::array<Column, kWords> words_;

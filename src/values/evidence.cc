@@ -151,7 +151,14 @@ void Evidence::observe_run(const Cells& cells, const TextRules& rules) {
     }
   };
 
-  if (!allows(kAll & ~kNumbers)) {
+  if (!allows(kAll & ~kNumbers) && !numbers_[0].has(Number::kPoint) &&
+      !numbers_[1].has(Number::kPoint)) {
+    std::array<int64_t, ParsedCells::kMost + kSlack> unused;
+    const ShortNumbers numbers =
+        parse_short_integers(cells, largest_short_integer(), unused.data());
+    note(numbers);
+    observe_rest(numbers);
+  } else if (!allows(kAll & ~kNumbers)) {
     const char point = allows(kPointNumber) ? '.' : ',';
     std::array<double, ParsedCells::kMost + kSlack> unused;
     const ShortNumbers numbers =
@@ -172,7 +179,7 @@ void Evidence::observe_run(const Cells& cells, const TextRules& rules) {
 }
 
 void Evidence::note(const ShortNumbers& numbers) {
-  if (numbers.integer_digits == 0) return;
+  if (numbers.integer_digits < 0) return;
   for (Numbers& reading : numbers_) {
     reading.traits |= Numbers::kFinite;
     if (numbers.scale > 0) reading.traits |= Number::kPoint;

@@ -44,6 +44,10 @@ class Evidence {
   /// Whether only this decimal mark is still possible. Until then, a value that has one must go
   /// through `observe`, which tries both.
   [[nodiscard]] bool is_sure_of(char point) const { return !allows(reading_of(other_mark(point))); }
+  /// Larger integers must go through the scalar `note`, to learn whether a double holds them.
+  [[nodiscard]] int64_t largest_short_integer() const {
+    return numbers_[0].has(Numbers::kBeyondDouble) ? INT64_MAX : int64_t{1} << 53;
+  }
   void note(const ShortNumbers& numbers);
   void note(const Number& number, bool known_to_fit_double);
   void note_moments(uint16_t traits) { moments_ |= traits; }

@@ -71,12 +71,14 @@ class IntegerParser final : public FixedParser<IntegerParser<T>, T> {
 
   ParsedCells convert_run(const Cells& cells, T* out) {
     if constexpr (std::is_same_v<T, int64_t>) {
-      const ShortNumbers numbers = parse_short_integers(cells, out);
-      if (this->plan().evidence != nullptr) this->plan().evidence->note(numbers);
+      Evidence* const evidence = this->plan().evidence;
+      const ShortNumbers numbers = parse_short_integers(
+          cells, evidence != nullptr ? evidence->largest_short_integer() : INT64_MAX, out);
+      if (evidence != nullptr) evidence->note(numbers);
       return numbers;
     } else {
       std::array<int64_t, ParsedCells::kMost + kSlack> wide;
-      ShortNumbers numbers = parse_short_integers(cells, wide.data());
+      ShortNumbers numbers = parse_short_integers(cells, INT64_MAX, wide.data());
       for (size_t i = 0; i < cells.count; ++i) {
         out[i] = static_cast<T>(wide[i]);
         if (!std::in_range<T>(wide[i])) [[unlikely]] {

@@ -110,7 +110,7 @@ PlainMoments parse_dates(const Cells& cells, int64_t* out) {
   const StagedCells<2> staged(
       cells, [](const char* begin, const char* /*end*/) { return std::array{begin, begin + 8}; });
   PlainMoments result;
-  staged.convert(result, [&](size_t i, Words /*end*/, Words length) HWY_ATTR {
+  staged.convert(result, [&](size_t i, Words length) HWY_ATTR {
     WordMask valid = hn::Eq(length, words(10));
     const Words days = to_days(staged.word(0, i), staged.word(1, i), valid);
     hn::StoreU(hn::IfThenElseZero(valid, days), WordTag(), out + i);
@@ -127,7 +127,7 @@ HWY_INLINE PlainMoments parse_timestamps(const Cells& cells, int64_t* out) {
   });
   PlainMoments result;
   Words offsets = words(0);
-  staged.convert(result, [&](size_t i, Words /*end*/, Words length) HWY_ATTR {
+  staged.convert(result, [&](size_t i, Words length) HWY_ATTR {
     const Words separator = byte_at<2>(staged.word(1, i));
     WordMask valid = hn::Or(hn::Eq(separator, words('T')), hn::Eq(separator, words(' ')));
     const Words days = to_days(staged.word(0, i), staged.word(1, i), valid);

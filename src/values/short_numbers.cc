@@ -6,7 +6,7 @@
 
 #include "values/cell_words-inl.h"
 
-// Each 64-bit lane holds the last eight characters of one cell, the last in its top byte, with '0'
+// Each 64-bit lane holds eight characters of one cell, the last in its top byte, with '0'
 // subtracted from every byte by an exclusive or.
 
 HWY_BEFORE_NAMESPACE();
@@ -63,100 +63,169 @@ struct Lanes {
   WordMask negative;
 };
 
-/// `head` holds the eight characters before `tail`, and is used only if `kLong`.
-template <bool kFractions, bool kLong>
-HWY_INLINE Lanes convert_lanes(Words head, Words tail, Words length, char point) {
+/// `text[0]` holds the last eight characters, `text[1]` the eight before them, and so on.
+template <bool kFractions, size_t kWords>
+HWY_INLINE Lanes convert_lanes(const std::array<Words, kWords>& text, Words length, char point) {
   const auto from_end = [&](Words count) HWY_ATTR {
-    const Words word = kLong ? hn::IfThenElse(hn::Gt(count, words(8)), head, tail) : tail;
+    Words word = text[0];
+    for (size_t i = 1; i < kWords; ++i) {
+      word = hn::IfThenElse(hn::Gt(count, words(8 * i)), text[i], word);
+    }
     return hn::And(as_words(hn::Shr(as<uint64_t>(word), shift_for(count))), words(0xFF));
   };
   const WordMask negative = hn::Eq(from_end(length), words('-' ^ '0'));
   const Words count = hn::MaskedSubOr(length, negative, length, words(1));
 
-  Digits digits = convert_word<kFractions>(tail, kLong ? hn::Min(count, words(8)) : count, point);
-  if constexpr (kLong) {
-    head = hn::IfThenElseZero(hn::Gt(count, words(8)), head);
-    const Digits high = convert_word<kFractions>(head, count, point);
-    const Words weight = hn::IfThenElse(digits.has_point, words(10'000'000), words(100'000'000));
-    digits.value = hn::Add(digits.value,
-                           as_words(hn::MulEven(as<uint32_t>(high.value), as<uint32_t>(weight))));
-    digits.scale = hn::MaskedAddOr(digits.scale, high.has_point, high.scale, words(8));
+  Digits digits =
+      convert_word<kFractions>(text[0], kWords > 1 ? hn::Min(count, words(8)) : count, point);
+  HWY_UNROLL(2)
+  for (size_t i = 1; i < kWords; ++i) {
+    const Words here = hn::Sub(count, words(8 * i));
+    const Digits high = convert_word<kFractions>(
+        hn::IfThenElseZero(hn::Gt(here, words(0)), text[i]), hn::Min(here, words(8)), point);
+    const int64_t weight = i == 1 ? 100'000'000 : 10'000'000'000'000'000;
+    digits.value =
+        hn::MulAdd(high.value, hn::IfThenElse(digits.has_point, words(weight / 10), words(weight)),
+                   digits.value);
+    digits.scale = hn::MaskedAddOr(digits.scale, high.has_point, high.scale, words(8 * i));
     digits.is_valid = hn::AndNot(hn::And(digits.has_point, high.has_point),
                                  hn::And(digits.is_valid, high.is_valid));
-    digits.is_valid = hn::And(digits.is_valid, hn::Lt(length, words(16)));
     digits.has_point = hn::Or(digits.has_point, high.has_point);
+    if (i == 2) {
+      const WordMask fits = hn::And(hn::Lt(high.value, words(900)), hn::Le(length, words(24)));
+      digits.is_valid = hn::And(digits.is_valid, fits);
+    }
   }
 
   Words integer_digits = hn::Sub(count, digits.scale);
   integer_digits = hn::MaskedSubOr(integer_digits, digits.has_point, integer_digits, words(1));
-  const WordMask padded =
-      hn::And(hn::Eq(from_end(count), words(0)), hn::Gt(integer_digits, words(1)));
+  const WordMask starts_with_zero = hn::Eq(from_end(count), words(0));
+  const WordMask padded = hn::And(starts_with_zero, hn::Gt(integer_digits, words(1)));
   const WordMask negative_zero = hn::And(negative, hn::Eq(digits.value, words(0)));
   const WordMask bare_point = hn::And(digits.has_point, hn::Eq(digits.scale, words(0)));
   digits.is_valid = hn::AndNot(hn::Or(hn::Or(padded, negative_zero), bare_point),
                                hn::And(digits.is_valid, hn::Gt(integer_digits, words(0))));
-  return {.digits = digits, .integer_digits = integer_digits, .negative = negative};
+  return {.digits = digits,
+          .integer_digits = hn::IfThenZeroElse(starts_with_zero, integer_digits),
+          .negative = negative};
 }
 
-HWY_INLINE void store_values(const Lanes& lanes, int64_t* out) {
-  const Words value = hn::IfThenElseZero(lanes.digits.is_valid, lanes.digits.value);
+using DoubleTag = hn::Rebind<double, WordTag>;
+using Doubles = hn::Vec<DoubleTag>;
+
+HWY_INLINE Doubles doubles(double value) { return hn::Set(DoubleTag(), value); }
+
+/// Exact up to 22, and so is each product on the way.
+template <int kBits>
+HWY_INLINE Doubles power_of_ten(Words exponent) {
+  constexpr std::array kFactors{1e1, 1e2, 1e4, 1e8, 1e16};
+  Doubles power = doubles(1);
+  HWY_UNROLL(5)
+  for (int bit = 0; bit < kBits; ++bit) {
+    const auto is_set = hn::RebindMask(DoubleTag(), hn::TestBit(exponent, words(1 << bit)));
+    power = hn::MaskedMulOr(power, is_set, power, doubles(kFactors[bit]));
+  }
+  return power;
+}
+
+/// For up to 15 characters. The digits and the power of ten are both exact as doubles, so their
+/// quotient is correctly rounded, and gives the number back.
+template <int kScaleBits>
+HWY_INLINE Doubles short_quotient(const Digits& digits) {
+  // Below 2^52 an integer can be placed straight into a double's fraction.
+  const Doubles whole = hn::Sub(hn::Or(as<double>(digits.value), doubles(0x1p52)), doubles(0x1p52));
+  return hn::Div(whole, power_of_ten<kScaleBits>(digits.scale));
+}
+
+/// For more digits than a double has. A fused multiply-add gives what a quotient misses by, in
+/// units of the last digit. That corrects it once, and then proves that it is the nearest double
+/// and that it gives the number back. Lanes that are too close to call become invalid.
+HWY_INLINE Doubles long_quotient(Digits& digits) {
+  const Doubles high = hn::ConvertTo(DoubleTag(), digits.value);
+  const Doubles low =
+      hn::ConvertTo(DoubleTag(), hn::Sub(digits.value, hn::ConvertInRangeTo(WordTag(), high)));
+  const Doubles power = power_of_ten<5>(digits.scale);
+  const auto miss = [&](Doubles guess)
+                        HWY_ATTR { return hn::Add(hn::NegMulAdd(guess, power, high), low); };
+  Doubles quotient = hn::Div(high, power);
+  quotient = hn::Add(quotient, hn::Div(miss(quotient), power));
+
+  // The gap to the double below, which is the narrower one at a power of two.
+  const Words below = hn::Max(hn::Sub(as_words(quotient), words(1)), words(0));
+  const Doubles gap = hn::Mul(hn::Sub(quotient, as<double>(below)), power);
+  const Doubles allowed = hn::Mul(hn::Min(gap, doubles(1)), doubles(0.499999));
+  const WordMask proven = hn::RebindMask(WordTag(), hn::Le(hn::Abs(miss(quotient)), allowed));
+  digits.is_valid = HWY_NATIVE_FMA ? hn::And(digits.is_valid, proven) : hn::MaskFalse(WordTag());
+  return quotient;
+}
+
+template <size_t kWords>
+HWY_INLINE void store_values(Lanes& lanes, int64_t largest, int64_t* out) {
+  Digits& digits = lanes.digits;
+  if (kWords > 2) digits.is_valid = hn::And(digits.is_valid, hn::Le(digits.value, words(largest)));
+  const Words value = hn::IfThenElseZero(digits.is_valid, digits.value);
   hn::StoreU(hn::MaskedSubOr(value, lanes.negative, words(0), value), WordTag(), out);
 }
 
-HWY_INLINE void store_values(const Lanes& lanes, double* out) {
-  const hn::Rebind<double, WordTag> d;
-  const auto factor = [&](int bit, double power) HWY_ATTR {
-    const auto is_set = hn::RebindMask(d, hn::TestBit(lanes.digits.scale, words(bit)));
-    return hn::IfThenElse(is_set, hn::Set(d, power), hn::Set(d, 1.0));
-  };
-  const auto divisor =
-      hn::Mul(hn::Mul(factor(1, 1e1), factor(2, 1e2)), hn::Mul(factor(4, 1e4), factor(8, 1e8)));
-  // Below 2^52 an integer can be placed straight into a double's fraction. Both it and the power of
-  // ten are then exact, so their quotient is correctly rounded.
-  const auto two_to_52 = hn::Set(d, 0x1p52);
-  const auto whole = hn::Sub(hn::Or(as<double>(lanes.digits.value), two_to_52), two_to_52);
-  const Words sign = hn::IfThenElseZero(lanes.negative, words(INT64_MIN));
-  const Words value = hn::Or(as_words(hn::Div(whole, divisor)), sign);
-  hn::StoreU(as<double>(hn::IfThenElseZero(lanes.digits.is_valid, value)), d, out);
+template <size_t kWords>
+HWY_INLINE void store_values(Lanes& lanes, int64_t /*largest*/, double* out) {
+  Digits& digits = lanes.digits;
+  const Doubles size = kWords > 2 ? long_quotient(digits) : short_quotient<2 + kWords>(digits);
+  const Words value = hn::Or(as_words(size), hn::IfThenElseZero(lanes.negative, words(INT64_MIN)));
+  hn::StoreU(as<double>(hn::IfThenElseZero(digits.is_valid, value)), DoubleTag(), out);
 }
 
-template <bool kFractions, class T>
-HWY_INLINE ShortNumbers parse_cells(const Cells& cells, char point, T* out) {
-  const WordTag d;
-  const char* const text = cells.text;
-  const StagedCells<1> staged(
-      cells, [](const char* /*begin*/, const char* end) { return std::array{end - 8}; });
-
-  ShortNumbers result;
-  Words most_digits = words(0);
+template <bool kFractions, size_t kWords, class T>
+HWY_INLINE void convert_staged(const StagedCells<kWords>& staged, char point, int64_t largest,
+                               T* out, ShortNumbers& result) {
+  Words most_digits = words(-1);
   Words most_scale = words(0);
-  const Words zeros = words(0x3030303030303030);
-  staged.convert(result, [&](size_t i, Words end, Words length) HWY_ATTR {
-    const Words tail = hn::Xor(staged.word(0, i), zeros);
-    const auto head = [&]() HWY_ATTR {
-      return hn::Xor(hn::GatherOffset(d, reinterpret_cast<const int64_t*>(text - 16), end), zeros);
-    };
-    const Lanes lanes = hn::AllFalse(d, hn::Gt(length, words(8)))
-                            ? convert_lanes<kFractions, false>(tail, tail, length, point)
-                            : convert_lanes<kFractions, true>(head(), tail, length, point);
-    store_values(lanes, out + i);
+  staged.convert(result, [&](size_t i, Words length) HWY_ATTR {
+    std::array<Words, kWords> text;
+    for (size_t word = 0; word < kWords; ++word) {
+      text[word] = hn::Xor(staged.word(word, i), words(0x3030303030303030));
+    }
+    Lanes lanes = convert_lanes<kFractions>(text, length, point);
+    store_values<kWords>(lanes, largest, out + i);
     const WordMask valid = lanes.digits.is_valid;
     most_digits = hn::MaskedMaxOr(most_digits, valid, most_digits, lanes.integer_digits);
     most_scale = hn::MaskedMaxOr(most_scale, valid, most_scale, lanes.digits.scale);
     return valid;
   });
-  result.integer_digits = static_cast<int>(hn::ReduceMax(d, most_digits));
-  result.scale = static_cast<int>(hn::ReduceMax(d, most_scale));
+  result.integer_digits = static_cast<int>(hn::ReduceMax(WordTag(), most_digits));
+  result.scale = static_cast<int>(hn::ReduceMax(WordTag(), most_scale));
+}
+
+template <size_t kWords>
+HWY_INLINE StagedCells<kWords> stage(const Cells& cells) {
+  return StagedCells<kWords>(cells, [](const char* /*begin*/, const char* end) {
+    return std::array{end - 8, end - 16, end - 24};
+  });
+}
+
+/// With as few words for each cell as the longest one needs.
+template <bool kFractions, class T>
+HWY_INLINE ShortNumbers parse_cells(const Cells& cells, char point, int64_t largest, T* out) {
+  ShortNumbers result;
+  const StagedCells<1> staged = stage<1>(cells);
+  const int64_t longest = staged.longest();
+  if (longest <= 8) {
+    convert_staged<kFractions>(staged, point, largest, out, result);
+  } else if (longest <= 15) {
+    convert_staged<kFractions>(stage<2>(cells), point, largest, out, result);
+  } else {
+    convert_staged<kFractions>(stage<3>(cells), point, largest, out, result);
+  }
   return result;
 }
 
-ShortNumbers parse_short_integers(const Cells& cells, int64_t* out) {
-  return parse_cells<false>(cells, '0', out);
+ShortNumbers parse_short_integers(const Cells& cells, int64_t largest, int64_t* out) {
+  return parse_cells<false>(cells, '0', largest, out);
 }
 
 ShortNumbers parse_short_doubles(const Cells& cells, char point, double* out) {
-  return point == '0' ? parse_cells<false>(cells, point, out)
-                      : parse_cells<true>(cells, point, out);
+  return point == '0' ? parse_cells<false>(cells, point, 0, out)
+                      : parse_cells<true>(cells, point, 0, out);
 }
 
 }  // namespace
@@ -169,8 +238,8 @@ namespace decant {
 HWY_EXPORT(parse_short_integers);
 HWY_EXPORT(parse_short_doubles);
 
-ShortNumbers parse_short_integers(const Cells& cells, int64_t* out) {
-  return HWY_DYNAMIC_DISPATCH(parse_short_integers)(cells, out);
+ShortNumbers parse_short_integers(const Cells& cells, int64_t largest, int64_t* out) {
+  return HWY_DYNAMIC_DISPATCH(parse_short_integers)(cells, largest, out);
 }
 
 ShortNumbers parse_short_doubles(const Cells& cells, char point, double* out) {

@@ -1,7 +1,7 @@
 #pragma once
 
-// The vector path for the numbers that most data holds: up to 15 characters, an optional minus, no
-// leading zero, no exponent. Each is exact in a double. The rest is left to values/number.h.
+// The vector path for the numbers that most data holds: an optional minus, up to 18 digits that
+// count, no leading zero and no exponent. The rest is left to values/number.h.
 
 #include <cstdint>
 
@@ -10,14 +10,15 @@
 namespace decant {
 
 struct ShortNumbers : ParsedCells {
-  int integer_digits;  ///< The most among the parsed cells.
+  int integer_digits;  ///< The most among the parsed cells; -1 if there are none.
   int scale;           ///< The most digits after the point among them.
 };
 
-/// `out` needs a Buffer's slack. Cells that are not parsed leave zero in it.
-ShortNumbers parse_short_integers(const Cells& cells, int64_t* out);
+/// `out` needs a Buffer's slack. Cells that are not parsed leave zero in it. `largest` bounds
+/// the size of those with more than 15 characters.
+ShortNumbers parse_short_integers(const Cells& cells, int64_t largest, int64_t* out);
 
-/// With a `point` of '0', only whole numbers are parsed.
+/// With a `point` of '0', only whole numbers are parsed. Each double gives its number back.
 ShortNumbers parse_short_doubles(const Cells& cells, char point, double* out);
 
 }  // namespace decant

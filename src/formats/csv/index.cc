@@ -37,7 +37,8 @@ void index_csv(const char* text, int32_t begin, int32_t end, Dialect dialect, Cs
     uint64_t marks = lines | (in_piece & match_byte(text + at, dialect.delimiter));
     uint64_t quotes = dialect.quotes ? in_piece & match_byte(text + at, '"') : 0;
 
-    if ((quotes | in_quotes | after_closing) != 0) {
+    // Once there were quotes this is always taken, which is cheaper than mispredicting it.
+    if ((quotes | all_quotes) != 0) {
       uint64_t inside = 0;
       uint64_t follows_closing = 0;
       for (;;) {

@@ -178,7 +178,7 @@ std::unique_ptr<Reader> open_json(const ReadRequest& request, bool expect_lines)
   TextFile::Layout layout{
       .first_record = place.offset,
       .bytes_per_record = head.count > 0 ? 1.0 * head.bytes / head.count : kHeadSize,
-      .bytes_per_value_byte = 3,
+      .bytes_per_value_byte = 2,
       .too_long_hint = "--records PATH reads the rows of an array inside a document"};
   auto file =
       std::make_unique<JsonFile>(std::move(plan), std::move(layout), head.opener, place.depth);

@@ -8,20 +8,16 @@
 
 namespace decant {
 
-/// Distinct byte strings in PLAIN encoding. Every string given to it needs 32 bytes of slack.
+/// Distinct byte strings in PLAIN encoding. Every string given to it needs 64 bytes of slack.
 class BytesDictionary {
  public:
   /// Fixed-length values have no length before them.
   explicit BytesDictionary(bool has_lengths) : prefix_(has_lengths ? 4 : 0) {}
 
   [[nodiscard]] size_t size() const { return entries_.empty() ? 0 : entries_.size() - 1; }
-  std::string_view operator[](size_t index) const {
-    const Entry& entry = entries_[index + 1];
-    return {plain_.data() + entry.offset, entry.key.size};
-  }
+  std::string_view operator[](size_t index) const { return text_of(entries_[index + 1]); }
   [[nodiscard]] std::string_view plain(size_t count) const {
-    return plain_.bytes().substr(
-        0, count == 0 ? 0 : entries_[count].offset + entries_[count].key.size);
+    return plain_.bytes().substr(0, count == 0 ? 0 : entries_[count].offset + entries_[count].size);
   }
 
   /// Looks up `value(0)` to `value(count - 1)`, adding the new ones. False if they do not fit.
@@ -29,22 +25,28 @@ class BytesDictionary {
   bool look_up(size_t count, Value value, size_t most_entries, size_t most_bytes,
                uint16_t* indices) {
     if (entries_.empty()) {
-      entries_.push({.key = {.size = UINT32_MAX}});  // Where empty slots lead; it matches nothing.
+      entries_.push({.size = UINT32_MAX});  // Where empty slots lead; it matches nothing.
+      plain_.room(0);
       table_.make_room(0, std::identity());
     }
-    for (size_t i = 0; i < count; ++i) {
+    const auto insert_value = [&](size_t i) {
       const std::string_view text = value(i);
-      const Key key = key_of(text);
-      const uint64_t hash = hash_of(key, text);
-      uint16_t entry = table_.slots()[hash >> table_.shift()];
-      if (!matches(entries_[entry], key, text)) [[unlikely]] {
-        entry = insert(text, key, hash,
-                       size() < most_entries && plain_.size() + text.size() <= most_bytes);
-        if (entry == 0) return false;
-      }
-      indices[i] = entry - 1;
-    }
-    return true;
+      return insert(text, size() < most_entries && plain_.size() + text.size() <= most_bytes);
+    };
+    const auto with_words = [&]<size_t kWords> {
+      const auto probe = [&](auto entry_at) {
+        return [=, entries = entries_.data(), plain = plain_.data()](size_t i) {
+          const Key<kWords> key(value(i));
+          const uint16_t entry = entry_at(key.hash());
+          return std::pair(entry, key.is(plain + entries[entry].offset, entries[entry].size));
+        };
+      };
+      return table_.look_up(count, indices, probe, insert_value);
+    };
+    if (longest_ <= 8) return with_words.template operator()<1>();
+    if (longest_ <= 16) return with_words.template operator()<2>();
+    if (longest_ <= 32) return with_words.template operator()<4>();
+    return with_words.template operator()<kMostWords>();
   }
 
   void drop(size_t keep) {
@@ -55,69 +57,87 @@ class BytesDictionary {
   }
 
  private:
-  static constexpr size_t kKeyBytes = 24;
+  static constexpr size_t kMostWords = 6;
 
-  /// A string's first bytes, padded with zeros. Most strings that repeat are compared by this
-  /// alone.
-  struct Key {
-    std::array<uint64_t, kKeyBytes / 8> words{};
+  struct Entry {
+    uint32_t offset = 0;
     uint32_t size = 0;
   };
-  struct Entry {
-    [[no_unique_address]] Key key;
-    uint32_t offset = 0;
-  };
 
-  static Key key_of(std::string_view text) {
+  /// A string's first words, padded with zeros, so that no branch depends on its length. Zero words
+  /// add nothing to the hash, so it is the same for any number of words that covers the string.
+  template <size_t kWords>
+  class Key {
+   public:
+    explicit Key(std::string_view text)
+        : text_(text), mask_(kMasks.data() + 8 * kMostWords - std::min(text.size(), 8 * kWords)) {
+#pragma GCC unroll 8
+      for (size_t i = 0; i < kWords; ++i) words_[i] = word(text.data(), i);
+    }
+
+    [[nodiscard]] uint64_t hash() const {
+      constexpr std::array<uint64_t, kMostWords> kFactors{0x9E3779B97F4A7C15, 0xD6E8FEB86659FD93,
+                                                          0xA24BAED4963EE407, 0xC2B2AE3D27D4EB4F,
+                                                          0xE7037ED1A0B428DB, 0x8EBC6AF09C88C6E3};
+      uint64_t hash = 0;
+#pragma GCC unroll 8
+      for (size_t i = 0; i < kWords; ++i) hash += words_[i] * kFactors[i];
+      for (size_t end = text_.size(); kWords == kMostWords && end > 8 * kWords; end -= 8) {
+        hash = (std::rotl(hash, 29) ^ load<uint64_t>(&text_[end - 8])) * kFactors[0];
+      }
+      return hash;
+    }
+
+    /// With fewer than the most words, a string that they do not cover is never equal.
+    [[nodiscard]] bool is(const char* other, size_t size) const {
+      if (kWords == kMostWords && text_.size() > 8 * kWords)
+        return text_ == std::string_view(other, size);
+      uint64_t difference = (size ^ text_.size()) | uint64_t{size > 8 * kWords};
+#pragma GCC unroll 8
+      for (size_t i = 0; i < kWords; ++i) difference |= word(other, i) ^ words_[i];
+      return difference == 0;
+    }
+
+   private:
     static constexpr auto kMasks = [] {
-      std::array<uint8_t, 2 * kKeyBytes> masks{};
-      std::fill_n(masks.begin(), kKeyBytes, 0xFF);
+      std::array<uint8_t, 16 * kMostWords> masks{};
+      std::fill_n(masks.begin(), 8 * kMostWords, 0xFF);
       return masks;
     }();
-    const uint8_t* const mask = kMasks.data() + kKeyBytes - std::min(text.size(), kKeyBytes);
-    const auto word = [&](size_t at) {
-      return load<uint64_t>(text.data() + at) & load<uint64_t>(mask + at);
-    };
-    return {.words = {word(0), word(8), word(16)}, .size = static_cast<uint32_t>(text.size())};
-  }
 
-  static uint64_t mix(uint64_t a, uint64_t b) {
-    const auto product =
-        static_cast<unsigned __int128>(a ^ 0x9E3779B97F4A7C15) * (b ^ 0xD6E8FEB86659FD93);
-    return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
-  }
-
-  static uint64_t hash_of(const Key& key, std::string_view text) {
-    uint64_t hash = mix(key.words[0], key.words[1]) + key.words[2];
-    for (size_t end = text.size(); end > kKeyBytes; end -= 16) {
-      hash = mix(load<uint64_t>(&text[end - 16]) ^ hash, load<uint64_t>(&text[end - 8]));
+    [[nodiscard]] uint64_t word(const char* text, size_t i) const {
+      return load<uint64_t>(text + 8 * i) & load<uint64_t>(mask_ + 8 * i);
     }
-    return hash * 0x9E3779B97F4A7C15;
-  }
 
-  [[nodiscard]] bool matches(const Entry& entry, const Key& key, std::string_view text) const {
-    const Key& own = entry.key;
-    const uint64_t difference = (own.words[0] ^ key.words[0]) | (own.words[1] ^ key.words[1]) |
-                                (own.words[2] ^ key.words[2]) | (own.size ^ key.size);
-    return difference == 0 && (text.size() <= kKeyBytes ||
-                               std::memcmp(&plain_[entry.offset], text.data(), text.size()) == 0);
+    std::string_view text_;
+    const uint8_t* mask_;
+    std::array<uint64_t, kWords> words_;
+  };
+
+  [[nodiscard]] std::string_view text_of(Entry entry) const {
+    return {plain_.data() + entry.offset, entry.size};
   }
 
   /// 0 if the string is new and there is no room.
-  [[gnu::noinline]] uint16_t insert(std::string_view text, Key key, uint64_t hash, bool has_room) {
-    uint16_t& slot =
-        table_.find(hash, [&](uint16_t entry) { return matches(entries_[entry], key, text); });
+  [[gnu::noinline]] uint16_t insert(std::string_view text, bool has_room) {
+    const Key<kMostWords> key(text);
+    uint16_t& slot = table_.find(key.hash(), [&](uint16_t entry) {
+      return key.is(&plain_[entries_[entry].offset], entries_[entry].size);
+    });
     if (slot != 0 || !has_room) return slot;
     const auto entry = slot = static_cast<uint16_t>(entries_.size());
-    store(plain_.extend(prefix_), key.size);
-    entries_.push({.key = key, .offset = static_cast<uint32_t>(plain_.size())});
-    copy_with_slack(plain_.extend(text.size()), text.data(), text.size());
+    const auto length = static_cast<uint32_t>(text.size());
+    store(plain_.extend(prefix_), length);
+    entries_.push({.offset = static_cast<uint32_t>(plain_.size()), .size = length});
+    copy_with_slack(plain_.extend(length), text.data(), length);
+    longest_ = std::max(longest_, text.size());
     table_.make_room(
-        size(), [&](size_t other) { return hash_of(entries_[other].key, (*this)[other - 1]); });
+        size(), [&](size_t other) { return Key<kMostWords>(text_of(entries_[other])).hash(); });
     return entry;
   }
 
   size_t prefix_;
+  size_t longest_ = 0;
   Buffer<Entry> entries_;
   Bytes plain_;
   SlotTable table_;

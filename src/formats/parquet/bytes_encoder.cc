@@ -216,8 +216,9 @@ class BytesEncoder final : public DictionaryEncoder {
     return {.plain = dictionary_.plain(count), .count = count};
   }
   bool look_up_plain(const Bytes& plain, size_t count, uint16_t* indices) override {
-    return look_up(
-        count, [this, at = plain.data()](size_t) mutable { return next_plain(at); }, indices);
+    Buffer<std::string_view> values;
+    for (const char* at = plain.data(); values.size() < count;) values.push(next_plain(at));
+    return look_up(count, [all = values.data()](size_t i) { return all[i]; }, indices);
   }
   void write_entries(std::span<const uint16_t> indices, Bytes& plain) const override {
     write_plain(indices.size(), [&](size_t i) { return dictionary_[indices[i]]; }, plain);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstdint>
 
@@ -9,11 +10,39 @@
 namespace decant {
 
 /// An open-addressing table of 16-bit entry numbers, from 1; 0 is an empty slot. It is kept sparse,
-/// because each collision is a mispredicted branch.
+/// because each collision takes the slow path.
 class SlotTable {
  public:
-  [[nodiscard]] const uint16_t* slots() const { return slots_.data(); }
-  [[nodiscard]] int shift() const { return shift_; }
+  /// Writes the index, from 0, of each of `count` values. First each value's own slot is tried,
+  /// with no branch on the outcome: `probe(entry_at)(i)` gives an entry and whether it is the
+  /// value's. The others then go through `insert(i)`, in order, which gives the entry or 0 if there
+  /// is no room.
+  template <class Probe, class Insert>
+  bool look_up(size_t count, uint16_t* indices, Probe probe, Insert insert) {
+    constexpr size_t kRun = 256;
+    std::array<uint32_t, kRun + 1> misses;
+    for (size_t first = 0; first < count; first += kRun) {
+      const auto entry_at = [slots = slots_.data(), shift = shift_](uint64_t hash) {
+        return slots[hash >> shift];
+      };
+      uint32_t* miss = misses.data();
+      const auto try_slot = probe(entry_at);
+      const size_t end = std::min(count, first + kRun);
+#pragma GCC unroll 2
+      for (size_t i = first; i < end; ++i) {
+        const auto [entry, found] = try_slot(i);
+        indices[i] = entry - 1;
+        *miss = static_cast<uint32_t>(i);
+        miss += found ? 0 : 1;
+      }
+      for (const uint32_t i : std::span(misses.data(), miss)) {
+        const uint16_t entry = insert(i);
+        if (entry == 0) return false;
+        indices[i] = entry - 1;
+      }
+    }
+    return true;
+  }
 
   /// The slot of the entry that `matches`, or else the empty one where it belongs.
   template <class Matches>

@@ -1,7 +1,5 @@
 #include "formats/parquet/kernels.h"
 
-#include "formats/parquet/thrift.h"
-
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "formats/parquet/kernels.cc"
 #include <hwy/foreach_target.h>

@@ -33,31 +33,25 @@ class NumberDictionary {
   bool look_up(const char* values, size_t count, size_t most_entries, uint16_t* indices) {
     if (entries_.empty()) {
       // An empty slot leads to entry 0, a copy of the first value. That value has a slot of its
-      // own, so nothing matches there, and the loop below needs no test for emptiness.
+      // own, so nothing matches there, and a probe needs no test for emptiness.
       entries_.push(load<Bits>(values));
       table_.make_room(0, std::identity());
       insert(entries_[0]);
     }
-    for (size_t i = 0; i < count; ++i) {
-      const uint16_t* const slots = table_.slots();
-      const Bits* const entries = entries_.data();
-      const int shift = table_.shift();
-      for (; i < count; ++i) {
-        const auto value = load<Bits>(values + i * sizeof(Bits));
-        const uint16_t entry = slots[hash(value) >> shift];
-        if (entries[entry] != value) [[unlikely]]
-          break;
-        indices[i] = entry - 1;
-      }
-      if (i == count) break;
-      if (size() >= most_entries) return false;
-      indices[i] = insert(load<Bits>(values + i * sizeof(Bits))) - 1;
-    }
-    return true;
+    const auto value_at = [values](size_t i) { return load<Bits>(values + i * sizeof(Bits)); };
+    const auto probe = [&](auto entry_at) {
+      return [=, entries = entries_.data()](size_t i) {
+        const uint16_t entry = entry_at(hash(value_at(i)));
+        return std::pair(entry, entries[entry] == value_at(i));
+      };
+    };
+    return table_.look_up(count, indices, probe, [&](size_t i) -> uint16_t {
+      return size() < most_entries ? insert(value_at(i)) : 0;
+    });
   }
 
  private:
-  static uint64_t hash(Bits value) { return (value ^ value >> 29) * uint64_t{0x9E3779B97F4A7C15}; }
+  static uint64_t hash(Bits value) { return value * uint64_t{0x9E3779B97F4A7C15}; }
 
   uint16_t insert(Bits value) {
     uint16_t& slot =

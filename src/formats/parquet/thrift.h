@@ -7,13 +7,6 @@
 
 namespace decant {
 
-inline void append_varint(uint64_t value, Bytes& out) {
-  char* at = out.room(10);
-  for (; value >= 0x80; value >>= 7) *at++ = static_cast<char>(value | 0x80);
-  *at++ = static_cast<char>(value);
-  out.end_at(at);
-}
-
 /// Writes one struct in Thrift's compact protocol. Fields go in ascending order, at most 15 apart.
 ///
 /// libparquet's builders keep about 1.5 kB for each column of each row group until the file is

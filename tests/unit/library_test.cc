@@ -1,0 +1,56 @@
+#include <arrow/array/array_base.h>
+#include <arrow/record_batch.h>
+#include <arrow/table.h>
+#include <gtest/gtest.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+
+#include "decant/decant.h"
+
+namespace decant {
+namespace {
+
+class Library : public testing::Test {
+ protected:
+  void SetUp() override { std::filesystem::create_directories(folder_); }
+  void TearDown() override { std::filesystem::remove_all(folder_); }
+
+  [[nodiscard]] std::string path(const std::string& name) const { return folder_ / name; }
+  [[nodiscard]] std::string file(const std::string& name, const std::string& text) const {
+    std::ofstream(path(name)) << text;
+    return path(name);
+  }
+
+ private:
+  std::filesystem::path folder_ = testing::TempDir() + "decant-" + std::to_string(::getpid());
+};
+
+TEST_F(Library, ScannedBatchesCanBeWrittenAndScannedAgain) {
+  const std::string csv = file("trees.csv", "id,tree\n1,ash\n2,\n3,elm\n");
+  const Summary summary = write(*scan({csv}), path("trees.parquet"));
+  EXPECT_EQ(summary.rows, 3);
+  EXPECT_EQ(count_rows({path("trees.parquet")}), 3);
+  EXPECT_TRUE(scan({path("trees.parquet")})
+                  ->ToTable()
+                  .ValueOrDie()
+                  ->Equals(*scan({csv})->ToTable().ValueOrDie()));
+}
+
+TEST_F(Library, AnErrorCarriesItsAddress) {
+  const std::string csv = file("ages.csv", "name,age\nash,12\nelm,300\n");
+  try {
+    convert({csv}, path("ages.feather"), {.casts = {"age=int8"}});
+    FAIL() << "300 does not fit int8";
+  } catch (const Error& error) {
+    EXPECT_EQ(error.problem().file, csv);
+    EXPECT_EQ(error.problem().line, 3);
+    EXPECT_EQ(error.problem().column, "age");
+    EXPECT_EQ(error.problem().text, "300");
+  }
+  EXPECT_FALSE(std::filesystem::exists(path("ages.feather")));
+}
+
+}  // namespace
+}  // namespace decant
