@@ -1,0 +1,79 @@
+"""Runs the program under test."""
+
+import json
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import duckdb
+import pyarrow as pa
+import pyarrow.ipc
+
+ROOT = Path(__file__).resolve().parent.parent
+PROGRAM = Path(os.environ.get("DECANT_PROGRAM", ROOT / "build" / "release" / "decant")).resolve()
+TIMEOUT_SECONDS = 120
+
+
+@dataclass
+class Result:
+    status: int
+    out: bytes
+    err: str
+
+
+def attempt(*arguments, stdin=b"", **options):
+    done = subprocess.run(
+        [PROGRAM, *map(str, arguments)],
+        input=stdin,
+        capture_output=True,
+        timeout=TIMEOUT_SECONDS,
+        check=False,
+        **options,
+    )
+    return Result(done.returncode, done.stdout, done.stderr.decode())
+
+
+def decant(*arguments, **options):
+    """Runs a command that must succeed."""
+    result = attempt(*arguments, **options)
+    assert result.status == 0, result.err
+    return result
+
+
+def refusal(*arguments, **options):
+    """The message of a command that must fail, and leave the working folder as it was."""
+    before = sorted(Path().iterdir())
+    result = attempt(*arguments, **options)
+    assert result.status == 2, result.err
+    assert "decant: error: " in result.err
+    assert sorted(Path().iterdir()) == before
+    return result.err
+
+
+def read(*arguments, **options):
+    """The table that decant reads from these inputs."""
+    result = decant("cat", *arguments, "--to", "arrow-stream", "--compression", "none", **options)
+    return pa.ipc.open_stream(result.out).read_all()
+
+
+def json_lines(text):
+    return [json.loads(line) for line in text.splitlines()]
+
+
+def write(name, content):
+    """Writes text or bytes, with line ends as they are, and returns the name."""
+    Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return name
+
+
+def write_stream(name, table):
+    """An Arrow stream keeps every type, and each batch's own dictionaries."""
+    with pa.ipc.new_stream(name, table.schema) as writer:
+        writer.write_table(table)
+    return name
+
+
+def connect_duckdb():
+    offline = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+    return duckdb.connect(config={**offline, "threads": 1})
