@@ -1,0 +1,108 @@
+"""Random schemas and edge values go through every format that `decant formats` lists, and back."""
+
+import json
+import os
+import re
+from random import Random
+
+import pyarrow as pa
+import pytest
+from program import decant, read, write, write_stream
+from random_tables import LEAVES, STRINGS, random_fields, random_table
+
+from values import assert_same_values
+
+FORMATS = [f for f in json.loads(decant("formats", "--json").out) if f["read"] and f["write"]]
+TABLE_FORMATS = [f for f in FORMATS if f["types"] != "one string"]
+SEEDS = range(int(os.environ.get("DECANT_SEEDS", "30")))
+
+
+def each(formats):
+    return pytest.mark.parametrize("form", formats, ids=lambda form: form["name"])
+
+
+def describe(field):
+    """The field without what is only layout: a union's type codes, the name of a list's items."""
+    return re.sub(r"=\d+(?=[,>])", "", str(field)).replace("<element: ", "<item: ")
+
+
+def assert_round_trip(table, form, *options):
+    source = write_stream("source.arrows", table)
+    target = f"table.{form['extensions'][0]}"
+    decant("convert", source, target, "--overwrite", *options)
+    reading = []
+    if form["types"] == "inferred":
+        reading = ["--schema", write("schema.json", decant("schema", source, "--json").out)]
+    back = read(target, *reading)
+    back.validate(full=True)
+    assert list(map(describe, back.schema)) == list(map(describe, table.schema))
+    assert_same_values(back, table)
+
+
+@each(TABLE_FORMATS)
+def test_every_leaf_type(form):
+    fields = [pa.field(f"c{i}", kind) for i, kind in enumerate(LEAVES)]
+    assert_round_trip(random_table(Random(0), fields, [100, 100, 100]), form)
+
+
+@each(TABLE_FORMATS)
+@pytest.mark.parametrize("seed", SEEDS)
+def test_random_schema(form, seed):
+    rng = Random(seed)
+    fields = random_fields(rng, rng.choice([1, 2, 6, 10]), depth=3)
+    lengths = rng.choice([[1], [2], [40], [9, 0, 17], [70, 3]])
+    codec = rng.choice(form["compression"])
+    assert_round_trip(random_table(rng, fields, lengths), form, "--compression", codec)
+
+
+@each(TABLE_FORMATS)
+def test_no_rows(form):
+    assert_round_trip(random_table(Random(1), random_fields(Random(1), 8, depth=2), []), form)
+
+
+@each(TABLE_FORMATS)
+def test_lone_column_of_awkward_strings(form):
+    """With no delimiter in a row, a null is a blank line and any character could pass for one."""
+    assert_round_trip(pa.table({"text": [None, *STRINGS, None, None]}), form)
+
+
+@each(TABLE_FORMATS)
+def test_rows_of_nulls(form):
+    assert_round_trip(pa.table({"a": [None, 1, None], "b": [None, "x", None]}), form)
+
+
+@each(FORMATS)
+def test_one_string_column_in_every_compression(form):
+    lines = [text for text in STRINGS if "\n" not in text and "\r" not in text]
+    schema = pa.schema([pa.field("line", pa.string(), nullable=False)])
+    table = pa.table([lines], schema=schema)
+    for codec in form["compression"]:
+        if form["types"] == "one string":
+            target = f"{codec}.{form['extensions'][0]}"
+            decant("convert", write_stream("source.arrows", table), target, "--compression", codec)
+            assert_same_values(read(target), table)
+        else:
+            assert_round_trip(table, form, "--compression", codec)
+
+
+def sparse_union(codes, **members):
+    return pa.UnionArray.from_sparse(pa.array(codes, pa.int8()), [*members.values()], [*members])
+
+
+NUMBERS = pa.array([1, 2])
+RUNS = pa.RunEndEncodedArray.from_arrays(pa.array([2], pa.int32()), ["a"])
+MAPS = pa.MapArray.from_arrays([0, 1, 2], ["j", "k"], RUNS)
+RARE_COLUMNS = {
+    "union in a union": sparse_union([0, 1], a=NUMBERS, b=sparse_union([0, 0], c=NUMBERS)),
+    "runs in a map in a null list": pa.FixedSizeListArray.from_arrays(
+        MAPS, 1, mask=pa.array([True, False])
+    ),
+    "large dictionary": pa.array(["a", "b", "a"], pa.large_string()).dictionary_encode(),
+    "long binary": pa.array([b"a" * 39] * 50),
+}
+
+
+@each(TABLE_FORMATS)
+@pytest.mark.parametrize("name", RARE_COLUMNS)
+def test_column_that_few_seeds_reach(form, name):
+    assert_round_trip(pa.table({"v": RARE_COLUMNS[name]}), form)
