@@ -1,4 +1,5 @@
 #include <malloc.h>
+#include <sys/resource.h>
 
 #include <array>
 #include <csignal>
@@ -51,6 +52,11 @@ int main(int argc, char** argv) {
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 128 << 20);
   mallopt(M_TOP_PAD, 4 << 20);
+  // Each input stays open, and a glob may name thousands.
+  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+  }
   // A reader that has had enough is no failure. A file size limit is one, and gets its message.
   std::ignore = std::signal(SIGPIPE, [](int) { std::_Exit(decant::cli::kDone); });
   std::ignore = std::signal(SIGXFSZ, SIG_IGN);

@@ -34,11 +34,12 @@ Input open_input(const std::string& path, const ReadOptions& options) {
     std::shared_ptr<Source> source = open_source(path, /*single_pass=*/!options.schema.empty());
     if (name.codec && !source->has_byte_at(0))
       throw Error("the compressed file is cut: it is empty");
+    const bool is_file = source->size().has_value();
     source = decompressed(std::move(source));
     const Format& format =
         options.from.empty() ? detect_format(*source, name) : format_named(options.from);
     if (!format.is_text()) source = make_seekable(std::move(source));
-    return Input{.name = shown, .source = std::move(source), .format = &format};
+    return Input{.name = shown, .source = std::move(source), .is_file = is_file, .format = &format};
   });
 }
 

@@ -10,6 +10,7 @@ namespace decant {
 struct Input {
   std::string name;  ///< For messages.
   std::shared_ptr<Source> source;
+  bool is_file;
   const Format* format;
 };
 

@@ -60,17 +60,21 @@ void encode(Part& part, const Writer& writer, const SchemaPtr& stored, const Par
   const int64_t most_rows = rows_per_chunk(part, size.rows);
   std::unique_ptr<Encoder> encoder;
   int64_t rows = 0;
+  int64_t batch_bytes = 0;
   const auto end_chunk = [&] {
+    batch_bytes = 0;
     std::unique_ptr<Chunk> chunk = std::exchange(encoder, nullptr)->finish();
     const int64_t bytes = chunk->bytes;
     emit({.chunk = std::move(chunk), .rows = std::exchange(rows, 0), .bytes = bytes});
   };
   part.decode([&](const BatchPtr& batch) {
     for_each_slice(batch, [&](const Product& slice) {
-      if (encoder && (rows >= most_rows || encoder->bytes() >= size.bytes)) end_chunk();
+      if (encoder && (rows >= most_rows || encoder->bytes().value_or(batch_bytes) >= size.bytes))
+        end_chunk();
       if (!encoder) encoder = writer.make_encoder();
       encoder->add(*recast(*slice.batch, stored));
       rows += slice.rows;
+      batch_bytes += slice.bytes;
     });
   });
   if (encoder) end_chunk();
@@ -90,6 +94,7 @@ Output::Output(const std::string& path, const WriteOptions& options, const RunOp
 PartSize Output::chunk_size() const {
   return {.rows = options_.row_group_size.value_or(kChunkRows),
           .bytes = options_.row_group_size ? INT64_MAX : format_.chunk_bytes,
+          .slots = format_.packs_nulls ? INT64_MAX : format_.chunk_bytes / 4,
           .threads = budget_.threads};
 }
 

@@ -52,7 +52,7 @@ std::shared_ptr<arrow::RecordBatchReader> scan(const Inputs& inputs, const ReadO
 
 SchemaPtr read_schema(const Inputs& inputs, const ReadOptions& read, const RunOptions& run) {
   return with_own_errors([&] {
-    Table table(inputs, read, run, {});
+    Table table(inputs, read, run, {.for_schema_file = true});
     // Only a pass that converts collects the bad rows.
     if (!read.rejects.empty()) {
       for (BatchStream batches(table, read.limit, Budget(run)); batches.next();) {

@@ -61,11 +61,13 @@ Table::Table(const Inputs& inputs, const ReadOptions& options, const RunOptions&
   if (inputs.empty()) throw Error("there is no input");
   if (std::ranges::count(inputs, "-") > 1) throw Error("standard input can be read only once");
   choice_.rows_only = purpose.rows_only;
+  choice_.with_spellings = purpose.for_schema_file;
   for (const std::string& path : inputs) {
     if (is_same_path(options.rejects, path) && path != "-") throw Error("--rejects names an input");
     const Input input = open_input(path, options);
     const ReadRequest request{.name = input.name,
                               .source = input.source,
+                              .is_file = input.is_file,
                               .options = options,
                               .columns = choice_,
                               .text_inputs = text_inputs_};

@@ -18,6 +18,7 @@ struct Purpose {
   bool can_restart = false;   ///< Text may be converted under guessed types.
   bool keep_offsets = false;  ///< The target is text, which can keep a time's UTC offset.
   bool rows_only = false;
+  bool for_schema_file = false;
 };
 
 /// The inputs as one table. The options outlive it.

@@ -44,6 +44,8 @@ class Part {
 struct PartSize {
   int64_t rows;
   int64_t bytes;  ///< Of values, roughly.
+  int64_t slots =
+      INT64_MAX;  ///< Values, nulls included: sparse text can have very many for its size.
   int threads = 1;
 };
 
@@ -69,6 +71,7 @@ class TextInputs;
 struct ReadRequest {
   std::string name;
   std::shared_ptr<Source> source;  ///< Decompressed; of known size, unless the format is text.
+  bool is_file;                    ///< Rather than a pipe.
   const ReadOptions& options;
   const ColumnChoice& columns;
   TextInputs& text_inputs;

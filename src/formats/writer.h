@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 
 #include "decant/options.h"
 #include "io/codec.h"
@@ -26,7 +27,8 @@ class Encoder {
   virtual ~Encoder() = default;
   /// Batches have the stored schema, and are a few thousand rows long so that they stay in cache.
   virtual void add(const arrow::RecordBatch& batch) = 0;
-  [[nodiscard]] virtual int64_t bytes() const = 0;
+  /// The size so far; nothing if the batches are only kept until `finish`.
+  [[nodiscard]] virtual std::optional<int64_t> bytes() const { return std::nullopt; }
   virtual std::unique_ptr<Chunk> finish() = 0;
 };
 

@@ -15,8 +15,7 @@ namespace {
 /// are ready, taking `blocks_mutex_` only to find them.
 class BufferedStream final : public Source {
  public:
-  explicit BufferedStream(std::function<std::unique_ptr<Stream>()> open)
-      : open_(std::move(open)), stream_(open_()) {}
+  explicit BufferedStream(std::function<std::unique_ptr<Stream>()> open) : open_(std::move(open)) {}
 
   size_t read_at(int64_t offset, std::span<char> out) override {
     size_t total = 0;
@@ -39,9 +38,13 @@ class BufferedStream final : public Source {
   }
 
   void rewind() override {
-    if (first_ == 0) return;
-    stream_ = open_();
+    if (first_ > 0) forget();
+  }
+
+  void forget() override {
+    stream_ = nullptr;
     blocks_.clear();
+    spare_.clear();
     first_ = 0;
     ended_ = false;
     failure_ = nullptr;
@@ -78,6 +81,7 @@ class BufferedStream final : public Source {
   }
 
   void read_block() {
+    if (!stream_) stream_ = open_();
     std::shared_ptr<Bytes> block = spare_block();
     const std::span room(block->reset(kBlockSize), kBlockSize);
     size_t filled = 0;

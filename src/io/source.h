@@ -34,6 +34,9 @@ class Source {
   virtual void release(int64_t /*offset*/) {}
   /// Starts another pass.
   virtual void rewind() {}
+  /// Frees what is held in memory. Reading again needs the input to be a file, and no thread to be
+  /// reading now.
+  virtual void forget() {}
   /// How far through the input `offset` is.
   [[nodiscard]] virtual std::optional<double> fraction_at(int64_t offset) const;
 

@@ -14,6 +14,7 @@
 #include "schema/carry.h"
 #include "schema/cast.h"
 #include "schema/schema_file.h"
+#include "values/column_parser.h"
 #include "values/type_text.h"
 
 namespace decant {
@@ -41,6 +42,13 @@ void merge_fields(arrow::FieldVector& fields, const arrow::Schema& input,
     const std::string& name = fields[i]->name();
     if (!other || other->type()->Equals(fields[i]->type()) || choice.type_of(name) ||
         !choice.wants(name)) {
+      continue;
+    }
+    // Only between forms of one type, such as string and large_string, or from all nulls.
+    arrow::Field::MergeOptions alike;
+    alike.promote_binary = alike.promote_list = true;
+    if (auto merged = fields[i]->MergeWith(other, alike); merged.ok()) {
+      fields[i] = *merged;
       continue;
     }
     throw Error(
@@ -84,6 +92,10 @@ ColumnChoice::ColumnChoice(const ReadOptions& options)
     : declared(options.schema.empty() ? nullptr : read_schema_file(options.schema)),
       select(options.select),
       rules{.decimal = options.decimal, .date_format = options.date_format} {
+  if (options.date_format.contains("%Z")) {
+    throw Error("--date-format cannot read a zone's name (%Z), which may stand for several offsets",
+                "%z reads an offset");
+  }
   for (const std::string& cast : options.casts) {
     // A name may hold '=', and so may a type: "tz=UTC".
     size_t equals = cast.rfind('=');
@@ -127,6 +139,7 @@ SchemaPtr table_schema(std::span<const SchemaPtr> inputs, const ColumnChoice& ch
         throw Error(not_in_schema(fields[i]->name()));
     }
     fields = choice.declared->fields();
+    for (auto& field : fields) field = choice.with_spellings ? field : field->RemoveMetadata();
   }
   const arrow::Schema all(fields);
   for (const auto& [name, type] : choice.casts) require_column(all, name, "--cast");
@@ -173,9 +186,7 @@ BatchPtr Projection::apply(const arrow::RecordBatch& batch) const {
       });
     }
     if (choice_.declared && !field->nullable() && column->GetNullCount() > 0) {
-      throw Error(Problem{.reason = "a value is missing, and the schema says that none may be",
-                          .hint = "set \"nullable\" to true in the schema",
-                          .column = field->name()});
+      throw Error(missing_problem(field->name()));
     }
     columns.push_back(std::move(column));
   }

@@ -27,7 +27,8 @@ struct ColumnChoice {
   std::vector<std::string> select;
   std::map<std::string, TypePtr> casts;
   TextRules rules;
-  bool rows_only = false;  ///< For counting: no column is wanted.
+  bool with_spellings = false;  ///< For a schema file: see `with_spelling`.
+  bool rows_only = false;       ///< For counting: no column is wanted.
 };
 
 /// The inputs' columns matched by name, then chosen and typed as the user asked. Other tools'

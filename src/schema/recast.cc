@@ -134,7 +134,13 @@ ArrayPtr to_offset_lists(const ArrayPtr& array, const Lists& lists, const TypePt
   }
   arrow::BufferVector buffers{validity_of(*array), offsets.finish()};
   if (arrow::is_list_view(type->id())) buffers.push_back(sizes.finish());
-  return make_array(type, array->length(), buffers, {recast(lists.values, type->field(0)->type())});
+  const ArrayPtr values = recast(lists.values, type->field(0)->type());
+  // Arrow aborts on a map unless these null counts are known to be 0.
+  if (type->id() == Type::MAP &&
+      values->null_count() + values->data()->child_data[0]->GetNullCount() > 0) {
+    throw Error("a map's key is null");
+  }
+  return make_array(type, array->length(), buffers, {values});
 }
 
 ArrayPtr to_lists(const ArrayPtr& array, const TypePtr& type) {
@@ -193,7 +199,7 @@ ArrayPtr to_union(const arrow::StructArray& array, const TypePtr& type) {
   for (int32_t i = 0; i < array.length(); ++i) {
     std::optional<int8_t> code;
     for (int member = 0; member < type->num_fields() && array.IsValid(i); ++member) {
-      if (array.field(member)->IsNull(i)) continue;
+      if (array.field(member)->IsNull(i) || members[member]->IsNull(i)) continue;
       if (code) throw Error("a union's value has more than one member");
       code = all_codes[member];
     }

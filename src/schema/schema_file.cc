@@ -1,6 +1,7 @@
 #include "schema/schema_file.h"
 
 #include <arrow/type.h>
+#include <arrow/util/key_value_metadata.h>
 #include <fmt/format.h>
 #include <simdjson.h>
 
@@ -15,6 +16,22 @@ namespace decant {
 namespace {
 
 constexpr int64_t kVersion = 1;
+
+constexpr const char* kSpellingKey = "decant:written";
+
+/// Each spelling by an example of it.
+const std::array<std::pair<std::string_view, Spelling>, 6> kSpellings{{
+    {"1234.5", {.point = '.'}},
+    {"1,234.5", {.point = '.', .grouped = true}},
+    {"1234,5", {.point = ','}},
+    {"1.234,5", {.point = ',', .grouped = true}},
+    {"31/12/1999", {.order = DateOrder::kDayFirst}},
+    {"12/31/1999", {.order = DateOrder::kMonthFirst}},
+}};
+
+std::string example_of(const arrow::Field& field) {
+  return field.metadata() ? field.metadata()->Get(kSpellingKey).ValueOr("") : "";
+}
 
 [[noreturn]] void refuse(std::string_view detail) {
   throw Error(fmt::format("this is not a schema file: {}", detail),
@@ -33,8 +50,14 @@ std::shared_ptr<arrow::Field> parse_field(simdjson::dom::element entry) {
     refuse("\"nullable\" must be true or false");
   }
   const TypePtr parsed = in_column(std::string(name), [&] { return parse_type(type); });
-  return arrow::field(std::string(name), restorable_type(parsed),
-                      nullable || parsed->id() == arrow::Type::NA);
+  const arrow::Field field(std::string(name), restorable_type(parsed),
+                           nullable || parsed->id() == arrow::Type::NA);
+  std::string_view example;
+  if (entry["written"].get(example) != simdjson::SUCCESS) return with_spelling(field, {});
+  for (const auto& [known, spelling] : kSpellings) {
+    if (known == example) return with_spelling(field, spelling);
+  }
+  refuse("no column is written like " + in_quotes(example));
 }
 
 SchemaPtr parse_schema(const std::string& text) {
@@ -54,12 +77,29 @@ SchemaPtr parse_schema(const std::string& text) {
 
 }  // namespace
 
+std::shared_ptr<arrow::Field> with_spelling(const arrow::Field& field, const Spelling& spelling) {
+  for (const auto& [example, known] : kSpellings) {
+    if (known == spelling)
+      return field.WithMetadata(arrow::key_value_metadata({kSpellingKey}, {std::string(example)}));
+  }
+  return field.RemoveMetadata();
+}
+
+Spelling spelling_of(const arrow::Field& field) {
+  for (const auto& [example, spelling] : kSpellings) {
+    if (example == example_of(field)) return spelling;
+  }
+  return {};
+}
+
 std::string schema_json(const arrow::Schema& schema) {
   std::vector<std::string> fields;
   for (const auto& field : schema.fields()) {
-    fields.push_back(fmt::format("\n    {{\"name\": {}, \"type\": {}, \"nullable\": {}}}",
+    const std::string example = example_of(*field);
+    fields.push_back(fmt::format("\n    {{\"name\": {}, \"type\": {}, \"nullable\": {}{}}}",
                                  json_string(field->name()), json_string(type_text(*field->type())),
-                                 field->nullable()));
+                                 field->nullable(),
+                                 example.empty() ? "" : ", \"written\": " + json_string(example)));
   }
   return fmt::format("{{\n  \"version\": {},\n  \"fields\": [{}\n  ]\n}}\n", kVersion,
                      join(fields, ","));

@@ -8,6 +8,7 @@
 
 #include <charconv>
 
+#include "values/copy_cells.h"
 #include "values/evidence.h"
 #include "values/parser_base.h"
 #include "values/type_text.h"
@@ -85,27 +86,15 @@ class StringParser final : public ParserBase {
  public:
   explicit StringParser(ColumnPlan plan) : ParserBase(std::move(plan)) { offsets_.push(0); }
 
-  void append(const Cells& all, std::vector<size_t>& /*misfits*/) override {
-    const Cells cells = all;
-    size_t total = 0;
-    for (size_t i = 0; i < cells.count; ++i) total += cells[i].size();
-    char* out = bytes_.room(total);
-    const char* const base = bytes_.data();
-    int32_t* const offsets = offsets_.extend(cells.count);
-
-    for (size_t first = 0; first < cells.count; first += 64) {
-      const size_t count = std::min<size_t>(64, cells.count - first);
-      uint64_t valid = 0;
-      for (size_t i = 0; i < count; ++i) {
-        const std::string_view text = cells[first + i];
-        copy_with_slack(out, text.data(), text.size());
-        out += text.size();
-        offsets[first + i] = static_cast<int32_t>(out - base);
-        valid |= (uint64_t{!text.empty()} | uint64_t{*(text.data() - 1) == '"'}) << i;
+  void append(const Cells& cells, std::vector<size_t>& /*misfits*/) override {
+    for (size_t first = 0; first < cells.count; first += ParsedCells::kMost) {
+      const size_t count = std::min(ParsedCells::kMost, cells.count - first);
+      const ParsedCells copied =
+          copy_cells(cells.slice(first, count), bytes_, offsets_.extend(count));
+      for (size_t i = 0; i < count; i += 64) {
+        validity().append(copied.parsed[i / 64], std::min<size_t>(64, count - i));
       }
-      validity().append(valid, count);
     }
-    bytes_.end_at(out);
     if (plan().evidence != nullptr) plan().evidence->observe(cells, plan().rules);
   }
 
@@ -207,6 +196,12 @@ Problem misfit_problem(const arrow::DataType& type, Fit fit, std::string_view te
   return {.reason = "this value does not fit " + type_text(type),
           .hint = std::move(hint),
           .text = std::string(utf8_prefix(text, 1024))};
+}
+
+Problem missing_problem(std::string column) {
+  return {.reason = "a value is missing, and the schema says that none may be",
+          .hint = "set \"nullable\" to true in the schema",
+          .column = std::move(column)};
 }
 
 std::shared_ptr<arrow::Array> parse_strings(const arrow::StringArray& strings,

@@ -43,6 +43,9 @@ ColumnPlan declared_plan(std::shared_ptr<arrow::DataType> type, const TextRules&
 /// Why a cell was a misfit, and what helps.
 Problem misfit_problem(const arrow::DataType& type, Fit fit, std::string_view text);
 
+/// For a null where the schema allows none.
+Problem missing_problem(std::string column);
+
 /// Parses an array of strings. Throws at the first that does not fit.
 std::shared_ptr<arrow::Array> parse_strings(const arrow::StringArray& strings,
                                             const ColumnPlan& plan);

@@ -51,20 +51,21 @@ std::shared_ptr<arrow::DataType> Evidence::Numbers::type(bool json) const {
 
 void Evidence::start(const TextRules& rules) {
   if (rules.syntax == Syntax::kJsonString) possible_ &= kMoments;
-  if (rules.semicolons) flags_ |= kSemicolons;
+
   if (rules.decimal) {
     flags_ |= kDecimalNamed;
     possible_ &= ~reading_of(other_mark(*rules.decimal));
   }
 }
 
-uint8_t Evidence::read_as_numbers(std::string_view text) {
+uint8_t Evidence::read_as_numbers(std::string_view text, const TextRules& rules) {
   uint8_t fits = 0;
   std::string storage;
   for (const char point : {'.', ','}) {
     // Without semicolons or an option, the comma reading is followed only to offer --decimal.
-    const bool may_group = point == '.' || has(kSemicolons) || has(kDecimalNamed);
+    const bool may_group = point == '.' || rules.semicolons || rules.decimal;
     if (!allows(reading_of(point)) || (!may_group && text.contains('.'))) continue;
+    if (!may_group && text.contains(',')) flags_ |= kCommaWithoutSemicolons;
     const auto respelled = respell_number(text, point, storage);
     const auto number = respelled ? scan_number(respelled->text) : std::nullopt;
     if (!number || (number->form & Number::kPadded) != 0) continue;
@@ -101,7 +102,7 @@ void Evidence::observe(std::string_view text, const TextRules& rules) {
   if (delimited && text.empty()) return;
   start(rules);
 
-  uint8_t fits = read_as_numbers(text) | read_as_moments(text, rules);
+  uint8_t fits = read_as_numbers(text, rules) | read_as_moments(text, rules);
   if (allows(kBool) && scan_bool(text, rules.syntax).has_value()) fits |= kBool;
   if (fits == 0 && delimited) {
     if (const auto* word = std::ranges::find(kNullWords, text); word != kNullWords.end()) {
@@ -221,12 +222,14 @@ Evidence::Verdict Evidence::number_verdict() const {
   const bool has_mark = numbers.has(Number::kPoint);
 
   const bool two_readings = !is_sure_of(point) && (grouped || has_mark);
-  const bool could_be_lists = (grouped && !has_mark) || (point == ',' && !has(kSemicolons));
+  const bool could_be_lists =
+      (grouped && !has_mark) || (point == ',' && has(kCommaWithoutSemicolons));
   if (two_readings || (could_be_lists && !has(kDecimalNamed))) {
     return text_verdict("it may hold numbers; --decimal names their decimal mark");
   }
   auto type = numbers.type(has(kJson));
   if (!type) return text_verdict();
+  if (!has_mark && !grouped) return {.type = std::move(type)};
   return {.type = std::move(type), .spelling = {.point = point, .grouped = grouped}};
 }
 
@@ -242,10 +245,13 @@ Evidence::Verdict Evidence::moment_verdict(bool keep_offsets) const {
     return text_verdict();
   }
   const auto unit = all(Moment::kNanos) ? arrow::TimeUnit::NANO : arrow::TimeUnit::MICRO;
+  const DateOrder order = !all(Moment::kOrderMatters) ? DateOrder::kUnknown
+                          : allows(kDayFirst)         ? DateOrder::kDayFirst
+                                                      : DateOrder::kMonthFirst;
   const bool is_date = !all(Moment::kTime) && !all(Moment::kZoned);
   return {
       .type = is_date ? arrow::date32() : arrow::timestamp(unit, all(Moment::kZoned) ? "UTC" : ""),
-      .spelling = {.order = allows(kDayFirst) ? DateOrder::kDayFirst : DateOrder::kMonthFirst}};
+      .spelling = {.order = order}};
 }
 
 Evidence::Verdict Evidence::verdict(bool keep_offsets) const {

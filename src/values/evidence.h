@@ -72,7 +72,13 @@ class Evidence {
     kMoments = kDayFirst | kMonthFirst,
     kAll = kNumbers | kBool | kMoments,
   };
-  enum Flag : uint8_t { kValue = 1, kNullWord = 2, kSemicolons = 4, kDecimalNamed = 8, kJson = 16 };
+  enum Flag : uint8_t {
+    kValue = 1,
+    kNullWord = 2,
+    kCommaWithoutSemicolons = 4,
+    kDecimalNamed = 8,
+    kJson = 16
+  };
 
   /// The numbers under one decimal mark.
   struct Numbers {
@@ -99,7 +105,7 @@ class Evidence {
   [[nodiscard]] bool has(Flag flag) const { return (flags_ & flag) != 0; }
 
   void start(const TextRules& rules);
-  uint8_t read_as_numbers(std::string_view text);
+  uint8_t read_as_numbers(std::string_view text, const TextRules& rules);
   uint8_t read_as_moments(std::string_view text, const TextRules& rules);
   void observe_run(const Cells& cells, const TextRules& rules);
   [[nodiscard]] Verdict number_verdict() const;

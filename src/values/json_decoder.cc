@@ -71,6 +71,7 @@ JsonDecoder::JsonDecoder(const std::vector<TextColumn>& columns, bool skip_other
                                    rules);
     }
     members_.push_back(root_->keys.find(column.key, column.occurrence));
+    if (column.is_required) root_->required_children.push_back(members_.back());
     Shape* const member =
         column.is_declared ? nullptr : &shape.member(column.key, column.occurrence);
     root_->children[members_.back()] = JsonNode(column, column.name, member, rules);
@@ -108,7 +109,7 @@ JsonDecoder::~JsonDecoder() = default;
 int32_t JsonDecoder::read_struct(JsonText& text, JsonNode& node, int32_t position, int32_t slot) {
   node.slots.push(slot);
   node.keys.begin_object();
-  return text.read_items(position, '}', [&] [[gnu::always_inline]] (int32_t at) {
+  position = text.read_items(position, '}', [&] [[gnu::always_inline]] (int32_t at) {
     int member = 0;
     std::string_view key;
     at = node.keys.read(text, at, member, key);
@@ -119,6 +120,12 @@ int32_t JsonDecoder::read_struct(JsonText& text, JsonNode& node, int32_t positio
       return read_other_key(text, node, key, at);
     return read_value(text, node.children[member], at, slot);
   });
+  for (const int member : node.required_children) {
+    if (position == kFailed || node.children[member].has_value_at(slot)) continue;
+    mismatch_ = missing_problem(node.children[member].path);
+    return kFailed;
+  }
+  return position;
 }
 
 int32_t JsonDecoder::read_other_key(JsonText& text, JsonNode& node, std::string_view key,

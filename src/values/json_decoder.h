@@ -20,6 +20,8 @@ struct TextColumn {
   int occurrence = 0;
   TypePtr type;
   Fit fit = Fit::kExact;
+  Spelling spelling;
+  bool is_required = false;
   bool is_declared = false;  ///< By `--schema` or `--cast`, rather than inferred.
 };
 

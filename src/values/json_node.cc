@@ -45,6 +45,7 @@ JsonNode::JsonNode(const TextColumn& column, std::string path, Shape* shape, con
     kind = Kind::kStruct;
     for (int i = 0; i < type->num_fields(); ++i) {
       const arrow::Field& field = *type->field(i);
+      if (!field.nullable()) required_children.push_back(i);
       keys.add(inferred ? shape->keys.key(i) : field.name());
       children.emplace_back(child_column(column, field), this->path + "." + field.name(),
                             inferred ? &shape->children[i] : nullptr, rules);

@@ -25,6 +25,10 @@ struct JsonNode {
 
   /// Forgets the values from this slot on.
   void roll_back(int32_t slot);
+  [[nodiscard]] bool has_value_at(int32_t last_slot) const {
+    return (!found.empty() && found[found.size() - 1].slot == last_slot) ||
+           (!slots.empty() && slots[slots.size() - 1] == last_slot);
+  }
   /// Misfits get their slot as their row.
   void flush(const char* text, std::vector<JsonDecoder::Misfit>& misfits);
   std::shared_ptr<arrow::ArrayData> finish(int32_t length);
@@ -38,6 +42,7 @@ struct JsonNode {
   Buffer<int32_t> ends;         ///< For each list or map: the slot after its last element.
   std::vector<JsonNode> children;
   MemberIndex keys;
+  std::vector<int> required_children;
   bool skips_other_keys = false;
 
   TypePtr type;

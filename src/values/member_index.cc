@@ -4,30 +4,29 @@
 
 namespace decant {
 
-size_t MemberIndex::slot_of(std::string_view key) const {
+size_t MemberIndex::slot_of(std::string_view key, int occurrence) const {
   const size_t mask = table_.size() - 1;
-  size_t slot = std::hash<std::string_view>()(key) & mask;
-  while (table_[slot] != 0 && keys_[table_[slot] - 1] != key) slot = (slot + 1) & mask;
+  size_t slot = (std::hash<std::string_view>()(key) + size_t{0x9E3779B1} * occurrence) & mask;
+  for (int entry = 0; (entry = table_[slot]) != 0; slot = (slot + 1) & mask) {
+    if (keys_[entry - 1] == key && occurrences_[entry - 1] == occurrence) break;
+  }
   return slot;
 }
 
 int MemberIndex::find(std::string_view key, int occurrence) const {
-  int entry = table_.empty() ? 0 : table_[slot_of(key)];
-  for (; occurrence > 0 && entry != 0; --occurrence) entry = entries_[entry].repeat;
-  return entry - 1;
+  return table_.empty() ? kUnknown : table_[slot_of(key, occurrence)] - 1;
 }
 
 int MemberIndex::add(std::string_view key) {
   if (4 * keys_.size() >= table_.size()) {
     table_.assign(std::max<size_t>(16, 2 * table_.size()), 0);
     for (int member = 0; member < size(); ++member) {
-      if (occurrences_[member] == 0) table_[slot_of(keys_[member])] = member + 1;
+      table_[slot_of(keys_[member], occurrences_[member])] = member + 1;
     }
   }
-  int occurrence = 0;
-  int* link = &table_[slot_of(key)];
-  for (; *link != 0; ++occurrence) link = &entries_[*link].repeat;
-  *link = size() + 1;
+  const int first = find(key, 0);
+  const int occurrence = first == kUnknown ? 0 : ++entries_[first + 1].repeats;
+  table_[slot_of(key, occurrence)] = size() + 1;
   keys_.emplace_back(key);
   occurrences_.push_back(occurrence);
 
@@ -47,7 +46,9 @@ int32_t MemberIndex::look_up(JsonText& text, int32_t position, int& member, std:
   position = text.read_key(position, key);
   if (position == JsonText::kFailed) return position;
   int entry = find(key, 0) + 1;
-  while (entry != 0 && entries_[entry].last_object == object_) entry = entries_[entry].repeat;
+  for (int occurrence = 1; entry != 0 && entries_[entry].last_object == object_; ++occurrence) {
+    entry = find(key, occurrence) + 1;
+  }
   if (entry != 0) {
     entries_[entry].last_object = object_;
     entries_[previous_].next = entry;

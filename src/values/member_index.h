@@ -60,17 +60,17 @@ class MemberIndex {
     int64_t last_object = 0;
     int32_t size = 0;
     int next = 0;
-    int repeat = 0;  // The same key's next occurrence.
+    int repeats = 0;  // On a key's first occurrence: how many more there are.
   };
 
   int32_t look_up(JsonText& text, int32_t position, int& member, std::string_view& key);
-  [[nodiscard]] size_t slot_of(std::string_view key) const;
+  [[nodiscard]] size_t slot_of(std::string_view key, int occurrence) const;
 
   // Entry 0 stands for the start of an object; member i has entry i + 1.
   std::vector<Entry> entries_ = std::vector<Entry>(1);
   std::vector<std::string> keys_;
   std::vector<int> occurrences_;
-  std::vector<int> table_;  // Open addressing: the entry of each key's first occurrence, or 0.
+  std::vector<int> table_;  // Open addressing: an entry, or 0.
   int64_t object_ = 0;
   int previous_ = 0;
 };

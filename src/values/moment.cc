@@ -15,6 +15,7 @@ class Scanner {
  public:
   explicit Scanner(std::string_view text) : rest_(text) {}
 
+  [[nodiscard]] std::string_view rest() const { return rest_; }
   [[nodiscard]] bool done() const { return rest_.empty(); }
   [[nodiscard]] char peek() const { return done() ? '\0' : rest_[0]; }
 
@@ -177,12 +178,17 @@ std::optional<Moment> scan_formatted(std::string_view text, const std::string& f
   fields.tm_mday = 1;
   fields.tm_year = 70;
   fields.tm_gmtoff = kUnset;
-  if (strptime(terminated.c_str(), format.c_str(), &fields) != terminated.c_str() + text.size() ||
-      fields.tm_sec > 59) {
-    return std::nullopt;
+  Moment moment;
+  // strptime knows no fractions, so the format is read in two halves around Python's ".%f".
+  const size_t fraction = format.find(".%f");
+  const char* end = strptime(terminated.c_str(), format.substr(0, fraction).c_str(), &fields);
+  if (end != nullptr && fraction != std::string::npos) {
+    Scanner in(end);
+    end = take_fraction(in, moment) ? strptime(in.rest().data(), &format[fraction + 3], &fields)
+                                    : nullptr;
   }
-  Moment moment{.seconds = fields.tm_hour * 3600 + fields.tm_min * 60 + fields.tm_sec,
-                .traits = Moment::kFormatted};
+  if (end != terminated.c_str() + text.size() || fields.tm_sec > 59) return std::nullopt;
+  moment.seconds = fields.tm_hour * 3600 + fields.tm_min * 60 + fields.tm_sec;
   for (const char* field : {"%H", "%I", "%T", "%R", "%r", "%M", "%k", "%l", "%c", "%s"}) {
     if (format.contains(field)) moment.traits |= Moment::kTime;
   }
@@ -198,7 +204,8 @@ std::optional<Moment> scan_formatted(std::string_view text, const std::string& f
 std::optional<Moment> scan_moment(std::string_view text, const TextRules& rules, DateOrder order) {
   if (!rules.date_format.empty()) {
     if (auto moment = scan_formatted(text, rules.date_format)) return moment;
-    return scan_iso(Scanner(text));
+    // Other columns may be ISO, unless that would give the layout a second meaning.
+    return rules.date_format.starts_with("%Y-%d") ? std::nullopt : scan_iso(Scanner(text));
   }
   if (auto moment = scan_iso(Scanner(text)); moment || rules.syntax != Syntax::kDelimited) {
     return moment;

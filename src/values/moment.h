@@ -20,9 +20,9 @@ struct Moment {
     kNanos = 16,         ///< Microseconds do not hold it.
     kBeyondNanos = 32,   ///< 64 bits of nanoseconds do not reach it.
     kOrderMatters = 64,  ///< Day and month could be taken for each other.
-    kFormatted = 128,    ///< It was read by `--date-format`.
-    kLongYear = 256,     ///< Its year has a sign.
-    kBelowNanos = 512,   ///< Digits past the ninth were dropped.
+
+    kLongYear = 128,    ///< Its year has a sign.
+    kBelowNanos = 256,  ///< Digits past the ninth were dropped.
   };
 
   int64_t seconds = 0;  ///< Since 1970; in UTC if zoned.

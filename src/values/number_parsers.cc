@@ -30,7 +30,9 @@ class NumberScanner {
     const std::optional<Number> number = scan(text);
     const auto value = number && is_allowed(*number) ? convert(*number) : std::nullopt;
     if (value && plan_.evidence != nullptr) {
-      if ((number->is_integer() && !plan_.spelling.grouped) || vector_point() != '0') {
+      // Otherwise the text has a comma, or a point that could still be read two ways.
+      const bool is_as_written = number->text.data() == text.data();
+      if (is_as_written && (number->is_integer() || vector_point() == '.')) {
         plan_.evidence->note(*number, fits_double);
       } else {
         plan_.evidence->observe(text, plan_.rules);

@@ -71,7 +71,7 @@ class ColumnPrinter {
   /// For text that needs no escapes; `quote` says whether JSON has it as a string.
   template <class Print>
   void put(bool quote, size_t longest, Print print) {
-    char* out = out_.room(longest);
+    char* out = out_.room(longest + 2);
     if (quote && json_) *out++ = '"';
     out = print(out);
     if (quote && json_) *out++ = '"';

@@ -39,6 +39,8 @@ struct Spelling {
   std::optional<char> point;
   bool grouped = false;  ///< Thousands may be set apart by the other one of '.' and ','.
   DateOrder order = DateOrder::kUnknown;
+
+  bool operator==(const Spelling&) const = default;
 };
 
 }  // namespace decant

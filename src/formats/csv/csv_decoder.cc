@@ -100,9 +100,15 @@ class CsvDecoder final : public RecordDecoder {
 
   [[nodiscard]] std::unique_ptr<ColumnParser> parser_for(const Field& field) const {
     ColumnPlan plan = declared_plan(field.column->type, plan_.rules, field.column->fit);
-    if (field.evidence != nullptr) {
-      plan.spelling = field.evidence->verdict(false).spelling;
-      plan.evidence = field.evidence;
+    plan.evidence = field.evidence;
+    const Spelling known = field.evidence != nullptr ? field.evidence->verdict(false).spelling
+                                                     : field.column->spelling;
+    plan.spelling.order = known.order;
+    // What another file showed about commas does not hold for one that cannot have decimal commas.
+    if (!plan_.rules.decimal &&
+        (known.point == '.' || (known.point == ',' && plan_.rules.semicolons))) {
+      plan.spelling.point = known.point;
+      plan.spelling.grouped = known.grouped;
     }
     return make_parser(std::move(plan));
   }
@@ -144,8 +150,13 @@ class CsvDecoder final : public RecordDecoder {
 
   void convert(Field& field) {
     const arrow::DataType& type = *field.column->type;
-    const Cells cells =
-        cells_of(field, type.id() == arrow::Type::STRING || type.id() == arrow::Type::BINARY);
+    const bool as_strings = type.id() == arrow::Type::STRING || type.id() == arrow::Type::BINARY;
+    const Cells cells = cells_of(field, as_strings);
+    for (size_t row = 0; field.column->is_required && row < cells.count; ++row) {
+      if (as_strings ? cells.is_null(row) : trim(cells[row]).empty()) {
+        first_misfits_.emplace(row, missing_problem(field.column->name));
+      }
+    }
     misfits_.clear();
     field.parser->append(cells, misfits_);
     if (misfits_.empty() || (field.evidence != nullptr && context_.report_miss())) return;

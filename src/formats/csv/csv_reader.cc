@@ -88,9 +88,8 @@ std::unique_ptr<Reader> open_csv(const ReadRequest& request, char usual) {
   const ReadOptions& options = request.options;
   std::shared_ptr<Source> source = text_source(request);
   const CsvHead head = sniff_csv(*source, options, usual);
-  for (const std::string& title : head.titles) {
-    request.text_inputs.notice(request.name + ": skipped the title " + in_quotes(title));
-  }
+  for (const std::string& text : head.notices)
+    request.text_inputs.notice(request.name + ": " + text);
 
   size_t named = head.names.size();
   while (head.has_header && named > 1 && head.names[named - 1].empty()) --named;
@@ -98,6 +97,7 @@ std::unique_ptr<Reader> open_csv(const ReadRequest& request, char usual) {
 
   Typing& typing = request.text_inputs.typing("delimited");
   typing.allow_columns(INT32_MAX);
+  if (head.rules.semicolons) typing.expect_decimal_commas();
   typing.shape().add_kind(Shape::kObject);
   CsvPlan plan{.rules = head.rules, .nulls = options.nulls};
   std::unordered_map<std::string, int> occurrences;

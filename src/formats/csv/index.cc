@@ -12,7 +12,8 @@ namespace {
 
 /// Bit i is the parity of bits 0 to i: set from each opening quote until before its closing one.
 HWY_INLINE uint64_t prefix_xor(uint64_t bits) {
-  for (int shift = 1; shift < 64; shift *= 2) bits ^= bits << shift;
+  HWY_UNROLL(6)
+  for (int step = 0; step < 6; ++step) bits ^= bits << (1 << step);
   return bits;
 }
 

@@ -23,9 +23,8 @@ void CsvRows::unquote(TextBlock& block) {
   const char* const text = text_;
   Marks* const cells = unquoted_.reset(count);
   for (size_t i = 0; i < count; ++i) {
-    // One addition moves both marks inwards, past the quotes.
-    constexpr uint64_t kInwards = 1 - (uint64_t{1} << 32);
-    store(cells + i, load<uint64_t>(marks + i) + (text[marks[i] + 1] == '"' ? kInwards : 0));
+    const int32_t quoted = text[marks[i] + 1] == '"' ? 1 : 0;
+    cells[i] = {.before = marks[i] + quoted, .end = marks[i + 1] - quoted};
   }
   block.clear_stash();
   int32_t previous = -1;
@@ -62,7 +61,8 @@ bool CsvRows::cut_regular(const Range& range, int32_t& end) {
 
   const uint16_t line_end = line_marks == 2 ? 0x0A0D : 0x0A;
   const uint16_t mask = line_marks == 2 ? 0xFFFF : 0xFF;
-  const int32_t bare_size = columns > 1 ? static_cast<int32_t>(columns) : 0;
+  const int32_t bare_size =
+      columns > 1 || rules_.drop_empty_rows ? static_cast<int32_t>(columns) : 0;
   Marks* const rows = rows_.reset(count);
   bool regular = true;
   for (size_t row = 0; row < count; ++row, marks += step) {

@@ -126,13 +126,18 @@ class Sniffer {
     std::optional<Reading> best;
     const auto rank = [](const Reading& reading) {
       const bool has_lone_cells = reading.titles > 0 && reading.records[0].fields.size() == 1;
+      const bool cuts_quotes = std::ranges::any_of(reading.records, &SplitRecord::has_stray_quote);
       // Rows that agree below a title are weaker proof than rows that agree from the top.
-      return reading.agreement * (has_lone_cells ? 0.9 : 1);
+      return reading.agreement * (has_lone_cells ? 0.9 : 1) * (cuts_quotes ? 0.999 : 1);
     };
     for (const Dialect& dialect : candidates(named, usual_, options_.quotes)) {
       if (!text_.contains(dialect.delimiter)) continue;
       Reading reading = read_as(text_, start, dialect, may_have_titles);
-      if (rank(reading) > (best ? rank(*best) : 0)) best = std::move(reading);
+      const bool splits_further =
+          best && dialect.delimiter == '|' && best->dialect.delimiter == ',' &&
+          rank(reading) == rank(*best) &&
+          reading.records.back().fields.size() > best->records.back().fields.size();
+      if (splits_further || rank(reading) > (best ? rank(*best) : 0)) best = std::move(reading);
     }
     if (best) return std::move(*best);
     const char delimiter = named.value_or(usual_ == ' ' ? '\t' : usual_);
@@ -205,14 +210,18 @@ class Sniffer {
 
     const bool is_set_apart = titles.back().end < table[0].begin || titles.back().filled() == 0;
     const bool is_prose = width > 2 && trim(titles[0].fields[0].text).contains(' ');
-    if (titles.size() > kMostTitles || !(is_proven || (is_header && (is_set_apart || is_prose)))) {
+    // "Main Street, Flat B" is likelier one value than two names.
+    const bool is_phrase = !padded && !is_set_apart && table[0].fields.back().text.starts_with(' ');
+    if (titles.size() > kMostTitles || is_phrase ||
+        !(is_proven || (is_header && (is_set_apart || is_prose)))) {
       refuse(
           titles[0].begin, "this line could be a title above the header, or the header itself",
           "say which with --skip-rows N (0 if it is the header, then with --delimiter if need be)");
     }
     for (const SplitRecord& title : titles) {
       for (const SplitField& field : title.fields) {
-        if (!trim(field.text).empty()) head_.titles.push_back(field.text);
+        if (!trim(field.text).empty())
+          head_.notices.push_back("skipped the title " + in_quotes(field.text));
       }
     }
     return titles.size();
@@ -225,7 +234,12 @@ class Sniffer {
              "--delimiter names the delimiter, and --no-quotes reads quotes as text");
     }
     if (!options_.header && options_.schema.empty()) {
-      if (const FirstRow row = judge_first_row(table); row.fitting > 0 && row.not_fitting == 0) {
+      const FirstRow row = judge_first_row(table);
+      if (table.size() == 1 && row.names == 0 && first.filled() > 0) {
+        head_.notices.emplace_back(
+            "its only row is taken for the header; --no-header reads it as data");
+      }
+      if (row.fitting > 0 && row.not_fitting == 0) {
         refuse(first.begin, "the first row looks like data, but could be the header",
                "say which with --header or --no-header");
       }

@@ -19,7 +19,7 @@ struct CsvHead {
   std::vector<std::string> names;  ///< As written; all empty without a header.
   int64_t first_record = 0;
   double bytes_per_record = 100;
-  std::vector<std::string> titles;  ///< Lines above the header that were skipped on a guess.
+  std::vector<std::string> notices;
 };
 
 /// `usual` is the delimiter that the format's name suggests; a space stands for any.

@@ -59,7 +59,8 @@ IpcPayload payload_of(const arrow::RecordBatch& batch, const IpcWriteOptions& op
 TypePtr without_views(const TypePtr& type) {
   if (type->id() == arrow::Type::STRING_VIEW) return arrow::utf8();
   if (type->id() == arrow::Type::BINARY_VIEW) return arrow::binary();
-  return type->id() == arrow::Type::DICTIONARY ? type : with_children(type, without_views);
+  const bool is_shared = type->id() == arrow::Type::DICTIONARY || arrow::is_union(type->id());
+  return is_shared ? type : with_children(type, without_views);
 }
 
 /// Batches with dictionaries stay batches until the append, which knows the dictionaries before.
@@ -78,9 +79,7 @@ class FeatherEncoder final : public Encoder {
   void add(const arrow::RecordBatch& batch) override {
     // A slice of string views would be written with the whole of the buffers that it points into.
     batches_.push_back(recast(batch, compact_));
-    bytes_ += arrow::util::ReferencedBufferSize(*batches_.back()).ValueOr(0);
   }
-  [[nodiscard]] int64_t bytes() const override { return bytes_; }
 
   std::unique_ptr<Chunk> finish() override {
     // Not all batches can be joined: dictionaries and run ends may overflow their integers.
@@ -89,8 +88,8 @@ class FeatherEncoder final : public Encoder {
     for (const BatchPtr& compact : batches_) {
       BatchPtr batch = recast(*compact, schema_);
       if (schema_has(*schema_, arrow::is_dictionary)) {
+        chunk->bytes += arrow::util::TotalBufferSize(*batch);
         chunk->batches.push_back(std::move(batch));
-        chunk->bytes = bytes_;
       } else {
         chunk->bytes += chunk->payloads.emplace_back(payload_of(*batch, options_)).body_length;
       }
@@ -103,7 +102,6 @@ class FeatherEncoder final : public Encoder {
   SchemaPtr compact_;
   IpcWriteOptions options_;
   arrow::RecordBatchVector batches_;
-  int64_t bytes_ = 0;
 };
 
 class FeatherWriter final : public Writer {

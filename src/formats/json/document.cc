@@ -1,5 +1,7 @@
 #include "formats/json/document.h"
 
+#include <ranges>
+
 #include "core/strings.h"
 #include "formats/text/text_file.h"
 #include "values/json_text.h"
@@ -78,15 +80,16 @@ class Walker {
   bool is_last_ = false;
 };
 
-/// Moves to the value of the member that `path` starts with, and takes that key off `path`.
-void enter_member(Walker& walker, std::string_view& path) {
+/// Moves to the value of the member that `path` starts with, and returns that key, taken off
+/// `path`.
+std::string enter_member(Walker& walker, std::string_view& path) {
   std::vector<std::string> keys;
   if (walker.take('{') && walker.peek() != '}') {
     do {
       std::string key = walker.key();
       if (path == key || path.starts_with(key + ".")) {
         path.remove_prefix(std::min(path.size(), key.size() + 1));
-        return;
+        return key;
       }
       if (keys.size() < 20) keys.push_back(std::move(key));
       walker.skip_value();
@@ -103,18 +106,19 @@ RecordsPlace find_records(Source& source, int64_t start, const std::string& path
   std::string_view rest = path;
   if (rest.starts_with("$.")) rest.remove_prefix(1);
   if (rest.starts_with('.')) rest.remove_prefix(1);
-  int depth = 0;
-  for (; !rest.empty(); ++depth) enter_member(walker, rest);
+  std::vector<std::string> keys;
+  while (!rest.empty()) keys.push_back(enter_member(walker, rest));
   if (!walker.take('['))
     walker.refuse("--records names " + in_quotes(path) + ", which is no array");
-  return {.offset = walker.offset(), .depth = depth};
+  return {.offset = walker.offset(), .path = std::move(keys)};
 }
 
-void check_document_end(Source& source, int64_t offset, int depth) {
+void check_document_end(Source& source, int64_t offset, const std::vector<std::string>& path) {
   Walker walker(source, offset);
-  for (; depth > 0; --depth) {
+  for (const std::string& key : std::views::reverse(path)) {
     while (walker.take(',')) {
-      walker.key();
+      if (walker.key() == key)
+        walker.refuse("--records names " + in_quotes(key) + ", which is there twice");
       walker.skip_value();
     }
     if (!walker.take('}')) walker.refuse("expected ',' or '}'");

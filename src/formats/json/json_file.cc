@@ -75,9 +75,11 @@ bool is_one_array(Source& source, int64_t start, bool expect_lines) {
   if (text[first] != '[') return false;
   const int32_t end = text.skip_value(first);
   if (end != kFailed && text.skip_space(end) < text.size()) return false;
-  const std::string_view array = text.view(first, end == kFailed ? text.size() : end);
-  const size_t line_end = array.find_first_of("\r\n");
-  return !expect_lines || line_end < array.size() - 1;
+  if (!expect_lines) return true;
+  // An array that is laid out over many lines may have been given the name of JSON Lines.
+  const std::string_view rest = text.view(first, end == kFailed ? text.size() : end);
+  const size_t line_end = rest.find_first_of("\r\n");
+  return line_end < rest.size() - 1 && (end != kFailed || text.was_cut());
 }
 
 /// Under a schema of one column named "value": whether that is each record, not a member of it.
@@ -90,8 +92,11 @@ bool declares_whole_records(const arrow::Schema& schema, const Head& head) {
 
 class JsonFile final : public TextFile {
  public:
-  JsonFile(JsonPlan plan, Layout layout, char opener, int depth)
-      : plan_(std::move(plan)), layout_(std::move(layout)), opener_(opener), depth_(depth) {}
+  JsonFile(JsonPlan plan, Layout layout, char opener, std::vector<std::string> path)
+      : plan_(std::move(plan)),
+        layout_(std::move(layout)),
+        opener_(opener),
+        path_(std::move(path)) {}
 
   [[nodiscard]] Layout layout() const override { return layout_; }
 
@@ -122,7 +127,7 @@ class JsonFile final : public TextFile {
   }
 
   void check_trailer(Source& source, int64_t offset) const override {
-    check_document_end(source, offset, depth_);
+    check_document_end(source, offset, path_);
   }
 
  private:
@@ -145,12 +150,15 @@ class JsonFile final : public TextFile {
   JsonPlan plan_;
   Layout layout_;
   char opener_;
-  int depth_;
+  std::vector<std::string> path_;
 };
 
 }  // namespace
 
 std::unique_ptr<Reader> open_json(const ReadRequest& request, bool expect_lines) {
+  if (!request.options.nulls.empty() || request.options.skip_rows) {
+    throw Error("--null and --skip-rows are for delimited text, and this is JSON");
+  }
   std::shared_ptr<Source> source = text_source(request);
   const int64_t start = start_of_text(*source);
   const std::string& path = request.options.records;
@@ -181,7 +189,7 @@ std::unique_ptr<Reader> open_json(const ReadRequest& request, bool expect_lines)
       .bytes_per_value_byte = 2,
       .too_long_hint = "--records PATH reads the rows of an array inside a document"};
   auto file =
-      std::make_unique<JsonFile>(std::move(plan), std::move(layout), head.opener, place.depth);
+      std::make_unique<JsonFile>(std::move(plan), std::move(layout), head.opener, place.path);
   return std::make_unique<TextReader>(request, std::move(source), typing, std::move(file));
 }
 

@@ -25,7 +25,10 @@ class JsonRecords final : public RecordDecoder {
     }
   }
 
-  void load(TextBlock& block) override { text_.load(block); }
+  void load(TextBlock& block) override {
+    text_.load(block);
+    checked_until_ = 0;
+  }
 
   Taken take(const Range& range) override {
     const State state = state_;
@@ -55,12 +58,13 @@ class JsonRecords final : public RecordDecoder {
     Taken taken{.end = range.begin};
     while (taken.rows < range.most_rows && find_record(range, taken)) {
       const int32_t begin = taken.end;
-      int32_t end = read(begin);
+      const bool is_sound = !context_.takes_rejects() || check_ahead(begin);
+      int32_t end = is_sound ? read(begin) : kFailed;
       if (end != kFailed) {
         extents_.push({.before = begin - 1, .end = end});
         ++taken.rows;
       } else {
-        end = recover(begin, range);
+        end = is_sound ? recover(begin, range) : set_bad_line_aside(begin, range);
         if (end == kFailed || context_.is_surveying() != was_surveying) break;
       }
       taken.end = end;
@@ -93,12 +97,27 @@ class JsonRecords final : public RecordDecoder {
     return at < range.stop;
   }
 
+  /// Whether all is JSON to the end of the line. No part of a line that is set aside may become a
+  /// row, or leave evidence.
+  bool check_ahead(int32_t position) {
+    while (plan_.by_lines && position >= checked_until_) {
+      const int32_t end = text_.skip_value(position);
+      if (end == kFailed) return false;
+      position = text_.skip_space(end);
+      if (position >= text_.size() ||
+          text_.view(end, position).find_first_of("\r\n") != std::string_view::npos) {
+        checked_until_ = position;
+        break;
+      }
+    }
+    return true;
+  }
+
   int32_t read(int32_t position) {
     if (!context_.is_surveying()) {
       return decoder_ ? decoder_->decode(text_, position) : text_.skip_value(position);
     }
-    // A line that is set aside must leave no evidence.
-    if (context_.takes_rejects() && text_.skip_value(position) == kFailed) return kFailed;
+
     return context_.shape().survey(text_, position, plan_.rules);
   }
 
@@ -113,15 +132,18 @@ class JsonRecords final : public RecordDecoder {
       }
       return end;
     }
-    if (text_.was_cut() && !range.is_last_block) return kFailed;
     return set_bad_line_aside(begin, range);
   }
 
   int32_t set_bad_line_aside(int32_t begin, const Range& range) {
+    if (text_.was_cut() && !range.is_last_block) return kFailed;
     const JsonText::Failure failure = text_.failure();
     const std::string_view rest = text_.view(begin, text_.size());
     const size_t length = rest.find_first_of("\r\n");
-    if (text_.was_cut() || (range.lacks_line_end && failure.position >= last_token())) {
+    const bool runs_out =
+        text_.was_cut() || (range.lacks_line_end && failure.position >= last_token());
+    if (runs_out &&
+        (!plan_.by_lines || rest.find_first_not_of(" \t\r\n", length) == std::string_view::npos)) {
       context_.refuse(plan_.by_lines ? begin : text_.size() - 1,
                       {.reason = "the file is cut: it ends inside a record",
                        .text = std::string(rest.substr(0, length))});
@@ -171,6 +193,7 @@ class JsonRecords final : public RecordDecoder {
   const JsonPlan& plan_;
   PartContext& context_;
   State state_;
+  int32_t checked_until_ = 0;
   JsonText text_;
   std::optional<JsonDecoder> decoder_;
   Buffer<Marks> extents_;  // Of the rows since the last flush.

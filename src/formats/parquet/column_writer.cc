@@ -137,7 +137,12 @@ void ColumnWriter::index_pages() {
 
 ColumnChunk ColumnWriter::finish() {
   end_page(true);
-  if (const DictionaryValues dictionary = values_->dictionary(); dictionary.count > 0) {
+  const DictionaryValues dictionary = values_->dictionary();
+  chunk_.most_distinct = static_cast<int64_t>(dictionary.count);
+  for (const DataPage& page : chunk_.pages) {
+    if (!page.values.uses_dictionary) chunk_.most_distinct += page.levels - page.nulls;
+  }
+  if (dictionary.count > 0) {
     chunk_.dictionary_page =
         seal_page(kDictionaryPage, dictionary.plain, [&](ThriftStruct& header) {
           header.nested(7).i32(1, static_cast<int64_t>(dictionary.count)).i32(2, kPlain).end();

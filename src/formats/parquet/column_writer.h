@@ -27,6 +27,7 @@ struct ColumnChunk {
   Bytes dictionary_page;
   std::vector<DataPage> pages;
   int64_t uncompressed_size = 0;
+  int64_t most_distinct = 0;  ///< No more different values than this.
   std::optional<std::pair<Bound, Bound>> bounds;
   Bytes column_index;  ///< Empty if a page has values but no bounds.
 };

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <bit>
 #include <cstdint>
 
@@ -19,23 +18,18 @@ class SlotTable {
   /// is no room.
   template <class Probe, class Insert>
   bool look_up(size_t count, uint16_t* indices, Probe probe, Insert insert) {
-    constexpr size_t kRun = 256;
-    std::array<uint32_t, kRun + 1> misses;
-    for (size_t first = 0; first < count; first += kRun) {
-      const auto entry_at = [slots = slots_.data(), shift = shift_](uint64_t hash) {
-        return slots[hash >> shift];
-      };
-      uint32_t* miss = misses.data();
-      const auto try_slot = probe(entry_at);
-      const size_t end = std::min(count, first + kRun);
-#pragma GCC unroll 2
-      for (size_t i = first; i < end; ++i) {
-        const auto [entry, found] = try_slot(i);
-        indices[i] = entry - 1;
-        *miss = static_cast<uint32_t>(i);
-        miss += found ? 0 : 1;
+    for (size_t first = 0; first < count; first += 64) {
+      const auto try_slot = probe(
+          [slots = slots_.data(), shift = shift_](uint64_t hash) { return slots[hash >> shift]; });
+      uint64_t misses = 0;
+#pragma GCC unroll 4
+      for (size_t i = std::min(count, first + 64); i > first; --i) {
+        const auto [entry, found] = try_slot(i - 1);
+        indices[i - 1] = entry - 1;
+        misses += misses + (found ? 0 : 1);
       }
-      for (const uint32_t i : std::span(misses.data(), miss)) {
+      for (; misses != 0; misses &= misses - 1) {
+        const size_t i = first + std::countr_zero(misses);
         const uint16_t entry = insert(i);
         if (entry == 0) return false;
         indices[i] = entry - 1;

@@ -110,6 +110,38 @@ void append_hybrid16(uint16_t* numbers, size_t count, int width, Bytes& out) {
   append_hybrid_of(numbers, count, width, out);
 }
 
+size_t match_few(const char* values, size_t count, const uint64_t* entries, size_t entry_count,
+                 uint16_t* indices) {
+  const hn::ScalableTag<uint64_t> d;
+  const hn::Rebind<uint16_t, decltype(d)> d16;
+  constexpr size_t kVectors = 4;
+  const size_t step = kVectors * hn::Lanes(d);
+  const auto none = hn::Set(d, UINT64_MAX);
+  size_t done = 0;
+  for (; done + step <= count; done += step) {
+    std::array<hn::Vec<decltype(d)>, kVectors> wanted;
+    std::array found{none, none, none, none};
+    HWY_UNROLL(4)
+    for (size_t v = 0; v < kVectors; ++v) {
+      wanted[v] = hn::LoadU(d, reinterpret_cast<const uint64_t*>(values) + done + v * hn::Lanes(d));
+    }
+    auto index = hn::Zero(d);
+    for (size_t e = 0; e < entry_count; ++e, index = hn::Sub(index, none)) {
+      HWY_UNROLL(4)
+      for (size_t v = 0; v < kVectors; ++v) {
+        found[v] = hn::IfThenElse(hn::Eq(wanted[v], hn::Set(d, entries[e])), index, found[v]);
+      }
+    }
+    if (!hn::AllFalse(d, hn::Eq(hn::Or(hn::Or3(found[0], found[1], found[2]), found[3]), none)))
+      break;
+    HWY_UNROLL(4)
+    for (size_t v = 0; v < kVectors; ++v) {
+      hn::StoreU(hn::TruncateTo(d16, found[v]), d16, indices + done + v * hn::Lanes(d));
+    }
+  }
+  return done;
+}
+
 template <class T>
 Extremes<T> find_extremes(const T* values, size_t count) {
   const hn::ScalableTag<T> d;
@@ -142,6 +174,7 @@ namespace decant {
 
 HWY_EXPORT(raise_levels);
 HWY_EXPORT(select_level);
+HWY_EXPORT(match_few);
 HWY_EXPORT(append_hybrid8);
 HWY_EXPORT(append_hybrid16);
 
@@ -152,6 +185,11 @@ void raise_levels(const uint8_t* levels, uint8_t level, const uint8_t* valid, si
 
 size_t select_level(const uint8_t* levels, uint8_t level, size_t count, int32_t* out) {
   return HWY_DYNAMIC_DISPATCH(select_level)(levels, level, count, out);
+}
+
+size_t match_few(const char* values, size_t count, std::span<const uint64_t> entries,
+                 uint16_t* indices) {
+  return HWY_DYNAMIC_DISPATCH(match_few)(values, count, entries.data(), entries.size(), indices);
 }
 
 void append_hybrid(Buffer<uint8_t>& numbers, int bit_width, Bytes& out) {

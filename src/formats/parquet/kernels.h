@@ -21,6 +21,11 @@ size_t select_level(const uint8_t* levels, uint8_t level, size_t count, int32_t*
 void append_hybrid(Buffer<uint8_t>& numbers, int bit_width, Bytes& out);
 void append_hybrid(Buffer<uint16_t>& numbers, int bit_width, Bytes& out);
 
+/// Finds each of `count` values among a few `entries` by comparing it with them all. Returns how
+/// many it did, which is fewer if a value is not there.
+size_t match_few(const char* values, size_t count, std::span<const uint64_t> entries,
+                 uint16_t* indices);
+
 template <class T>
 struct Extremes {
   T min;

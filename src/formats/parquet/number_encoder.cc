@@ -38,6 +38,25 @@ class NumberDictionary {
       table_.make_room(0, std::identity());
       insert(entries_[0]);
     }
+    if constexpr (sizeof(Bits) == 8) {
+      // Comparing with a few entries in vectors beats hashing. The table takes each new value.
+      constexpr size_t kFew = 12;
+      constexpr size_t kRun = 64;
+      while (size() <= kFew && count > kRun) {
+        size_t done = match_few(values, count, {this->values(), size()}, indices);
+        const size_t hashed = std::min(kRun, count - done);
+        hash_each(values + done * 8, hashed, most_entries, indices + done);
+        done += hashed;
+        values += done * 8;
+        indices += done;
+        count -= done;
+      }
+    }
+    return hash_each(values, count, most_entries, indices);
+  }
+
+ private:
+  bool hash_each(const char* values, size_t count, size_t most_entries, uint16_t* indices) {
     const auto value_at = [values](size_t i) { return load<Bits>(values + i * sizeof(Bits)); };
     const auto probe = [&](auto entry_at) {
       return [=, entries = entries_.data()](size_t i) {
@@ -50,7 +69,6 @@ class NumberDictionary {
     });
   }
 
- private:
   static uint64_t hash(Bits value) { return value * uint64_t{0x9E3779B97F4A7C15}; }
 
   uint16_t insert(Bits value) {

@@ -38,7 +38,7 @@ class RowGroupEncoder final : public Encoder {
     }
     count_bytes();
   }
-  [[nodiscard]] int64_t bytes() const override { return group_->bytes; }
+  [[nodiscard]] std::optional<int64_t> bytes() const override { return group_->bytes; }
 
   std::unique_ptr<Chunk> finish() override {
     for (ColumnWriter& leaf : shredder_.leaves()) group_->columns.push_back(leaf.finish());
@@ -68,6 +68,26 @@ bool arrow_restores(const arrow::DataType& type) {
   }
 }
 
+/// For each leaf: how many different values its type can number.
+void add_capacities(const arrow::DataType& type, std::vector<int64_t>& capacities) {
+  for (const auto& field : type.fields()) add_capacities(*field->type(), capacities);
+  if (type.num_fields() > 0) return;
+  const bool is_narrow = type.id() == Type::DICTIONARY && type.bit_width() < 32;
+  capacities.push_back(is_narrow ? int64_t{1} << (type.bit_width() - 1) : INT64_MAX);
+}
+
+/// Arrow rebuilds only the dictionaries that Parquet holds, and fails if their indices overflow.
+TypePtr with_readable_dictionaries(const TypePtr& type, bool widen) {
+  if (type->id() != Type::DICTIONARY) {
+    return with_children(
+        type, [widen](const TypePtr& child) { return with_readable_dictionaries(child, widen); });
+  }
+  TypePtr carried = carried_type(type, parquet_holds);
+  if (!widen || carried->id() != Type::DICTIONARY) return carried;
+  const auto& dictionary = static_cast<const arrow::DictionaryType&>(*carried);
+  return arrow::dictionary(arrow::int32(), dictionary.value_type(), dictionary.ordered());
+}
+
 std::shared_ptr<parquet::SchemaDescriptor> layout_of(const arrow::Schema& schema) {
   std::shared_ptr<parquet::SchemaDescriptor> layout;
   check(parquet::arrow::ToParquetSchema(&schema, *writer_properties(), &layout));
@@ -82,6 +102,7 @@ class ParquetWriter final : public Writer {
         layout_(layout_of(*request.stored)),
         footer_(*layout_, request.compression.codec),
         has_nulls_(request.stored->num_fields()) {
+    for (const auto& field : request.stored->fields()) add_capacities(*field->type(), capacities_);
     request_.target.write("PAR1");
   }
 
@@ -92,7 +113,8 @@ class ParquetWriter final : public Writer {
   void append(Chunk& chunk) override {
     const auto& group = static_cast<const RowGroup&>(chunk);
     footer_.add_row_group(group.rows, request_.target.size(), group.columns);
-    for (const ColumnChunk& column : group.columns) {
+    for (size_t leaf = 0; const ColumnChunk& column : group.columns) {
+      indices_overflow_ |= column.most_distinct > capacities_[leaf++];
       request_.target.write(column.dictionary_page.bytes());
       for (const DataPage& page : column.pages) request_.target.write(page.bytes.bytes());
     }
@@ -108,14 +130,13 @@ class ParquetWriter final : public Writer {
 
  private:
   [[nodiscard]] SchemaPtr schema_for_arrow() const {
-    arrow::FieldVector fields = carried_schema(*request_.original, arrow_restores)->fields();
-    for (int i = 0; i < std::ssize(fields); ++i) {
-      const TypePtr& original = request_.original->field(i)->type();
+    const auto carry = [](const TypePtr& type) { return carried_type(type, arrow_restores); };
+    arrow::FieldVector fields;
+    for (const auto& field : request_.original->fields()) {
+      const TypePtr type = with_readable_dictionaries(field->type(), indices_overflow_);
       // Arrow cannot read a fixed-size list that has a null row.
-      if (original->id() == Type::FIXED_SIZE_LIST && !has_nulls_[i]) {
-        fields[i] = fields[i]->WithType(with_children(
-            original, [](const TypePtr& child) { return carried_type(child, arrow_restores); }));
-      }
+      const bool stays_fixed = type->id() == Type::FIXED_SIZE_LIST && !has_nulls_[fields.size()];
+      fields.push_back(field->WithType(stays_fixed ? with_children(type, carry) : carry(type)));
     }
     return arrow::schema(std::move(fields), request_.stored->metadata());
   }
@@ -124,6 +145,8 @@ class ParquetWriter final : public Writer {
   std::shared_ptr<parquet::SchemaDescriptor> layout_;
   Footer footer_;
   std::vector<bool> has_nulls_;
+  std::vector<int64_t> capacities_;
+  bool indices_overflow_ = false;
 };
 
 }  // namespace

@@ -40,9 +40,8 @@ NodePtr copy_with_lists(const Node& node, bool is_entries) {
   for (int i = 0; i < group.field_count(); ++i) {
     fields.push_back(copy_with_lists(*group.field(i), becomes_list));
   }
-  const auto type = becomes_list ? parquet::LogicalType::List()
-                    : is_entries ? parquet::LogicalType::None()
-                                 : group.logical_type();
+  auto type = becomes_list ? parquet::LogicalType::List() : group.logical_type();
+  if (is_entries || !type->is_nested()) type = nullptr;
   return GroupNode::Make(group.name(), group.repetition(), fields, type, group.field_id());
 }
 

@@ -50,7 +50,10 @@ void TextInputs::infer_types(bool final, const RunPass& run_pass) {
 }
 
 void TextInputs::begin_pass() {
-  rows_left_ = options_.limit.value_or(INT64_MAX);
+  // Which rows a cast sets aside, and so which rows are within the limit, a survey does not learn.
+  const bool surveys = !typings_.empty() && !typings_.begin()->second.converts();
+  const bool needs_all = surveys && takes_rejects() && !choice_.casts.empty();
+  rows_left_ = needs_all ? INT64_MAX : options_.limit.value_or(INT64_MAX);
   if (std::exchange(reject_count_, 0) > 0) rejects_->restart();
 }
 

@@ -59,6 +59,7 @@ class TextPart final : public Part, public PartContext {
   [[nodiscard]] size_t usual_block_size() const;
 
   TextReader& reader_;
+  std::shared_ptr<Source> lease_ = reader_.lease_;
   int64_t begin_;
   int64_t end_;
   std::optional<int64_t> known_start_;

@@ -1,5 +1,7 @@
 #include "formats/text/text_reader.h"
 
+#include <arrow/type.h>
+
 #include <algorithm>
 
 #include "formats/text/text_part.h"
@@ -14,6 +16,12 @@ constexpr int64_t kSurveyPart = int64_t{4} << 20;
 constexpr int64_t kLargestStreamPart = int64_t{32} << 20;
 
 int64_t divide_up(int64_t value, int64_t divisor) { return (value + divisor - 1) / divisor; }
+
+int64_t count_arrays(const arrow::DataType& type) {
+  int64_t count = 1;
+  for (const auto& field : type.fields()) count += count_arrays(*field->type());
+  return count;
+}
 
 /// Equal parts of about `wanted` bytes. Where there are few, they are made smaller so that no
 /// thread is idle in the last round, but never so small that their chunks would suffer.
@@ -34,6 +42,7 @@ TextReader::TextReader(const ReadRequest& request, std::shared_ptr<Source> sourc
                        std::unique_ptr<TextFile> file)
     : name_(request.name),
       source_(std::move(source)),
+      is_file_(request.is_file),
       inputs_(request.text_inputs),
       typing_(typing),
       file_(std::move(file)),
@@ -43,10 +52,13 @@ TextReader::TextReader(const ReadRequest& request, std::shared_ptr<Source> sourc
   require_utf8(head, 0, head.size());
   first_line_ += lines_before(head, head.size());
   inputs_.add_reader(*this);
+  if (is_file_) source_->forget();
 }
 
 void TextReader::start(const PartSize& size) {
+  lease_ = nullptr;
   source_->rewind();
+  if (is_file_) lease_ = {source_.get(), [](Source* source) { source->forget(); }};
   next_begin_ = position_ = layout_.first_record;
   line_ = first_line_;
   finished_ = false;
@@ -54,6 +66,12 @@ void TextReader::start(const PartSize& size) {
   const auto for_rows = static_cast<double>(size.rows) * layout_.bytes_per_record;
   const auto for_bytes = static_cast<double>(size.bytes * layout_.bytes_per_value_byte);
   part_bytes_ = std::max(static_cast<int64_t>(std::min(for_rows, for_bytes)), kSmallestPart);
+  if (typing_.converts()) {
+    const auto rows =
+        static_cast<double>(size.slots / count_arrays(*arrow::struct_(batch_schema()->fields())));
+    const double for_slots = std::max(rows * layout_.bytes_per_record, 4096.0);
+    part_bytes_ = static_cast<int64_t>(std::min(static_cast<double>(part_bytes_), for_slots));
+  }
   if (const auto total = source_->size()) {
     part_bytes_ = even_part_size(*total - position_, part_bytes_, size.threads);
   } else {
@@ -63,9 +81,12 @@ void TextReader::start(const PartSize& size) {
 
 std::unique_ptr<Part> TextReader::next_part() {
   const bool sampling = typing_.stage() == Typing::Stage::kSampling;
-  if (finished_ || inputs_.rows_left() <= 0 || (sampling && typing_.has_sample())) return nullptr;
   const int64_t begin = next_begin_;
-  if (begin > layout_.first_record && !source_->has_byte_at(begin)) return nullptr;
+  if (finished_ || inputs_.rows_left() <= 0 || (sampling && typing_.has_sample()) ||
+      (begin > layout_.first_record && !source_->has_byte_at(begin))) {
+    lease_ = nullptr;
+    return nullptr;
+  }
 
   // Parts grow from small where the pass may end early.
   int64_t size = typing_.converts() ? part_bytes_ : std::min(part_bytes_, kSurveyPart);

@@ -37,6 +37,7 @@ class TextReader final : public Reader {
 
   std::string name_;
   std::shared_ptr<Source> source_;
+  bool is_file_;
   TextInputs& inputs_;
   Typing& typing_;
   std::unique_ptr<TextFile> file_;
@@ -46,6 +47,8 @@ class TextReader final : public Reader {
   // For the thread that hands out parts.
   int64_t part_bytes_ = 0;
   int64_t next_begin_ = 0;
+  /// Shared with the parts. When the last lets go, the source frees its buffers for the next file.
+  std::shared_ptr<Source> lease_;
 
   // For the thread that commits them: where the next record starts.
   int64_t position_ = 0;

@@ -16,7 +16,7 @@ class TextEncoder final : public Encoder {
     if (!text_.empty()) text_.append_text(layout_.separator);
     layout_.print(batch, text_);
   }
-  [[nodiscard]] int64_t bytes() const override { return std::ssize(text_); }
+  [[nodiscard]] std::optional<int64_t> bytes() const override { return std::ssize(text_); }
 
   std::unique_ptr<Chunk> finish() override {
     auto chunk = std::make_unique<TextChunk>();

@@ -1,6 +1,7 @@
 #include "formats/text/typing.h"
 
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,6 +9,7 @@
 
 #include "core/strings.h"
 #include "schema/carry.h"
+#include "schema/schema_file.h"
 
 namespace decant {
 namespace {
@@ -20,6 +22,14 @@ SchemaPtr schema_of(const std::vector<TextColumn>& columns) {
   return arrow::schema(std::move(fields));
 }
 
+SchemaPtr spelled_schema_of(const std::vector<TextColumn>& columns) {
+  arrow::FieldVector fields;
+  for (const TextColumn& column : columns) {
+    fields.push_back(with_spelling(arrow::Field(column.name, column.type), column.spelling));
+  }
+  return arrow::schema(std::move(fields));
+}
+
 std::vector<TextColumn> declared_columns(const arrow::Schema& schema) {
   std::vector<TextColumn> columns;
   std::unordered_map<std::string, int> occurrences;
@@ -28,6 +38,8 @@ std::vector<TextColumn> declared_columns(const arrow::Schema& schema) {
                        .key = field->name(),
                        .occurrence = occurrences[field->name()]++,
                        .type = field->type(),
+                       .spelling = spelling_of(*field),
+                       .is_required = !field->nullable(),
                        .is_declared = true});
   }
   return columns;
@@ -75,11 +87,12 @@ std::vector<TextColumn> Typing::all_columns(const Shape& shape) const {
     const std::vector<std::string> names = shape.names();
     for (int i = 0; i < std::ssize(names); ++i) {
       const Shape& child = shape.children[i];
-      if (child.evidence.is_empty() && std::ranges::contains(optional_, i)) continue;
+      if (child.evidence.is_empty() && optional_.contains(i)) continue;
       columns.push_back({.name = names[i],
                          .key = shape.keys.key(i),
                          .occurrence = shape.keys.occurrence(i),
-                         .type = child.type(keep_offsets_)});
+                         .type = child.type(keep_offsets_),
+                         .spelling = child.evidence.verdict(keep_offsets_).spelling});
     }
   } else if (has_rows_) {
     columns.push_back({.name = kWholeRecordColumn, .type = shape.type(keep_offsets_)});
@@ -88,8 +101,13 @@ std::vector<TextColumn> Typing::all_columns(const Shape& shape) const {
     if (const auto cast = choice_.casts.find(column.name); cast != choice_.casts.end()) {
       column.type = cast->second;
       column.fit = Fit::kRounded;
+      column.is_required = false;
+      if (!column.is_declared) column.spelling = {};
       column.is_declared = true;
     }
+    // A decimal point needs no mention where nothing else was possible.
+    if (!column.is_declared && !has_semicolons_ && column.spelling == Spelling{.point = '.'})
+      column.spelling = {};
     if (column.is_declared) column.type = carried_type(column.type, holds_as_text);
   }
   return columns;
@@ -98,7 +116,7 @@ std::vector<TextColumn> Typing::all_columns(const Shape& shape) const {
 bool Typing::decide() {
   decided_ = shape_;
   columns_ = all_columns(decided_);
-  schema_ = schema_of(columns_);
+  schema_ = choice_.with_spellings ? spelled_schema_of(columns_) : schema_of(columns_);
   std::erase_if(columns_, [&](const TextColumn& column) { return !choice_.wants(column.name); });
   const SchemaPtr before = std::exchange(batch_schema_, schema_of(columns_));
   return !before || !before->Equals(*batch_schema_);
@@ -129,6 +147,14 @@ std::vector<std::string> Typing::notices() const {
     }
     const Shape& shape = decided_.children[decided_.keys.find(column.key, column.occurrence)];
     add_notices(shape, column.name, keep_offsets_, notices);
+  }
+  const auto has_dates = [](const TextColumn& column) {
+    return contains_type(*column.type,
+                         [](const arrow::DataType& type) { return arrow::is_temporal(type.id()); });
+  };
+  if (!choice_.rules.date_format.empty() && !choice_.rows_only &&
+      std::ranges::none_of(columns_, has_dates)) {
+    notices.emplace_back("no column is all dates in the layout of --date-format");
   }
   constexpr size_t kMostNotices = 10;
   if (const size_t count = notices.size(); count > kMostNotices + 1) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -41,8 +42,9 @@ class Typing {
   void allow_columns(int count) {
     shape_.most_members = most_columns_ = std::max(most_columns_, count);
   }
+  void expect_decimal_commas() { has_semicolons_ = true; }
   /// This column is left out for as long as it has no value.
-  void make_optional(int member) { optional_.push_back(member); }
+  void make_optional(int member) { optional_.insert(member); }
   void add(const Shape& evidence, int64_t rows, int64_t bytes);
 
   /// Chooses the columns from the evidence. Returns whether they differ from before.
@@ -73,7 +75,8 @@ class Typing {
 
   int most_columns_ = Shape::kMostMembers;
   Shape shape_;
-  std::vector<int> optional_;
+  std::set<int> optional_;
+  bool has_semicolons_ = false;
   bool has_rows_ = false;
   int64_t bytes_seen_ = 0;
   int64_t bytes_at_last_change_ = 0;
