@@ -14,7 +14,8 @@ from values import assert_same_values
 
 FORMATS = [f for f in json.loads(decant("formats", "--json").out) if f["read"] and f["write"]]
 TABLE_FORMATS = [f for f in FORMATS if f["types"] != "one string"]
-SEEDS = range(int(os.environ.get("DECANT_SEEDS", "30")))
+# The late seeds put extension types in lists and maps that have no items.
+SEEDS = sorted({*range(int(os.environ.get("DECANT_SEEDS", "28"))), 93, 206, 230, 234})
 
 
 def each(formats):
@@ -92,7 +93,11 @@ def sparse_union(codes, **members):
 NUMBERS = pa.array([1, 2])
 RUNS = pa.RunEndEncodedArray.from_arrays(pa.array([2], pa.int32()), ["a"])
 MAPS = pa.MapArray.from_arrays([0, 1, 2], ["j", "k"], RUNS)
+LABEL = pa.field("label", pa.dictionary(pa.int32(), pa.string()), nullable=False)
 RARE_COLUMNS = {
+    "required dictionary in null structs": pa.StructArray.from_arrays(
+        [pa.array(["a"], LABEL.type)], fields=[LABEL], mask=pa.array([True])
+    ),
     "union in a union": sparse_union([0, 1], a=NUMBERS, b=sparse_union([0, 0], c=NUMBERS)),
     "runs in a map in a null list": pa.FixedSizeListArray.from_arrays(
         MAPS, 1, mask=pa.array([True, False])
