@@ -93,6 +93,8 @@ def check(unit: Unit, tools: str) -> str:
         str(unit.source),
         "--",
         *unit.flags,
+        # GCC searches its own environment unasked, so CMake leaves that folder out.
+        f"-isystem{Path(unit.compiler).parent.parent / 'include'}",
     ]
     done = subprocess.run(command, cwd=unit.directory, capture_output=True, text=True, check=False)
     # clang-tidy complains of a malformed configuration, then passes with its default checks.

@@ -9,6 +9,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cwchar>
+#include <utility>
 
 #include "core/strings.h"
 
@@ -90,7 +91,10 @@ std::string size_text(int64_t bytes) {
   if (bytes < 1000) return fmt::format("{} B", bytes);
   double size = static_cast<double>(bytes) / 1000;
   std::string_view units = "kMGTPE";
-  for (; size >= 999.95; size /= 1000) units.remove_prefix(1);
+  while (size >= 999.95) {
+    size /= 1000;
+    units.remove_prefix(1);
+  }
   return fmt::format("{:.1f} {}B", size, units[0]);
 }
 

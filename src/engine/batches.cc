@@ -1,5 +1,6 @@
 #include "engine/batches.h"
 
+#include <arrow/array/data.h>
 #include <arrow/record_batch.h>
 
 #include <algorithm>

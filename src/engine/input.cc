@@ -32,10 +32,12 @@ Input open_input(const std::string& path, const ReadOptions& options) {
   return in_file(shown, [&] {
     const FileName name(path);
     std::shared_ptr<Source> source = open_source(path, /*single_pass=*/!options.schema.empty());
-    if (name.codec && !source->has_byte_at(0))
-      throw Error("the compressed file is cut: it is empty");
     const bool is_file = source->size().has_value();
-    source = decompressed(std::move(source));
+    const std::shared_ptr<Source> raw = std::exchange(source, decompressed(source));
+    constexpr int64_t kLongestMagic = 10;
+    if (name.codec && source == raw && !raw->has_byte_at(kLongestMagic - 1)) {
+      throw Error("the compressed file is cut: it is too short to hold a header");
+    }
     const Format& format =
         options.from.empty() ? detect_format(*source, name) : format_named(options.from);
     if (!format.is_text()) source = make_seekable(std::move(source));

@@ -1,5 +1,6 @@
 #include "schema/stored_types.h"
 
+#include <arrow/buffer.h>
 #include <arrow/io/memory.h>
 #include <arrow/ipc/dictionary.h>
 #include <arrow/ipc/reader.h>
@@ -7,6 +8,8 @@
 #include <arrow/type.h>
 #include <arrow/util/key_value_metadata.h>
 #include <simdutf.h>
+
+#include <unordered_map>
 
 #include "core/check.h"
 #include "values/type_text.h"
@@ -66,12 +69,14 @@ SchemaPtr with_restored_types(const arrow::Schema& schema, Holds holds) {
   check(metadata->Delete(kEntry));
 
   arrow::FieldVector fields = schema.fields();
+  std::unordered_map<std::string, size_t> occurrences;
   for (auto& field : fields) {
-    // Where a name is repeated, nothing says which column the entry was for.
-    const auto original = originals && schema.GetFieldIndex(field->name()) >= 0
-                              ? originals->GetFieldByName(field->name())
-                              : nullptr;
-    if (!original || !original->metadata()) continue;
+    // If a name is repeated and only some of its columns were carried, nothing says which.
+    const std::vector<int> named =
+        originals ? originals->GetAllFieldIndices(field->name()) : std::vector<int>();
+    if (named.size() != schema.GetAllFieldIndices(field->name()).size()) continue;
+    const auto original = originals->field(named[occurrences[field->name()]++]);
+    if (!original->metadata()) continue;
     const std::string stored = original->metadata()->Get(kStoredAs).ValueOr("");
     if (stored == type_text(*carried_type(field->type(), holds)) &&
         stored == type_text(*carried_type(original->type(), holds))) {

@@ -33,9 +33,11 @@ std::string_view take_digits(const char*& at, const char* end, uint64_t& mantiss
 }
 
 bool take_exponent(const char* at, const char* end, Number& number) {
-  if ((*at | 0x20) != 'e' || ++at == end) return false;
+  if ((*at | 0x20) != 'e' || at + 1 == end) return false;
+  ++at;
   const bool negative = *at == '-';
-  if ((negative || *at == '+') && ++at == end) return false;
+  if (negative || *at == '+') ++at;
+  if (at == end) return false;
   int64_t value = 0;
   for (; at != end; ++at) {
     if (!is_digit(*at)) return false;
@@ -53,7 +55,7 @@ bool is_special(std::string_view word) {
 }
 
 std::string significant_digits(const Number& number) {
-  std::string all = std::string(number.integer) + std::string(number.fraction);
+  const std::string all = std::string(number.integer) + std::string(number.fraction);
   return all.substr(all.size() - number.digits);
 }
 

@@ -17,11 +17,11 @@ bool holds(const arrow::DataType& type) {
 /// `kUsual` is the delimiter that is written, and preferred on reading.
 template <char kUsual>
 Format delimited(std::string_view name, std::string_view description,
-                 std::vector<std::string_view> extensions) {
+                 const std::vector<std::string_view>& extensions) {
   return {
       .name = name,
       .description = description,
-      .extensions = std::move(extensions),
+      .extensions = extensions,
       .types = Format::Types::kInferred,
       .codecs = text_codecs(),
       .holds = holds,

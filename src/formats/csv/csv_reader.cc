@@ -67,8 +67,8 @@ class CsvFile final : public TextFile {
 std::vector<std::string> column_keys(const CsvHead& head, size_t named,
                                      const ColumnChoice& choice) {
   if (!choice.declared) return head.has_header ? head.names : unique_names(head.names);
-  std::vector<std::string> declared = choice.declared->field_names();
-  if (!head.has_header) return head.names.empty() ? head.names : declared;
+
+  if (!head.has_header) return head.names.empty() ? head.names : choice.declared->field_names();
 
   std::vector<std::string> keys = unique_names(head.names);
   for (size_t i = 0; i < keys.size(); ++i) {

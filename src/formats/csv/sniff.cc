@@ -57,7 +57,7 @@ Reading read_as(std::string_view text, size_t at, const Dialect& dialect, bool m
 /// In order of preference. A tab or a semicolon in every line is rarely an accident; a comma may
 /// be.
 std::vector<Dialect> candidates(std::optional<char> named, char usual, bool quotes) {
-  std::string delimiters = named ? std::string(1, *named) : usual == ' ' ? "\t;,| " : "\t;,|";
+  const std::string delimiters = named ? std::string(1, *named) : usual == ' ' ? "\t;,| " : "\t;,|";
   std::vector<Dialect> dialects;
   for (const char delimiter : delimiters) {
     // Aligned columns can agree by chance under single spaces too, so runs come first.

@@ -30,11 +30,11 @@ bool is_stream(Source& source) {
 
 template <bool kStream>
 Format ipc(std::string_view name, std::string_view description,
-           std::vector<std::string_view> extensions) {
+           const std::vector<std::string_view>& extensions) {
   return {
       .name = name,
       .description = description,
-      .extensions = std::move(extensions),
+      .extensions = extensions,
       .codecs = {Codec::kLz4, Codec::kZstd, Codec::kNone},
       .chunk_bytes = int64_t{16} << 20,
       .recognizes = kStream ? is_stream : is_file,

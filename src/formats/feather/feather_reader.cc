@@ -4,6 +4,7 @@
 #include <arrow/table.h>
 #include <arrow/util/byte_size.h>
 
+#include <cmath>
 #include <mutex>
 
 #include "core/check.h"
@@ -54,7 +55,7 @@ class IpcFileReader final : public Reader {
     const double share =
         std::min(static_cast<double>(size.rows) / static_cast<double>(rows_ + 1),
                  static_cast<double>(size.bytes) / static_cast<double>(unwrap(file_->GetSize())));
-    step_ = std::max(1, static_cast<int>(std::min(share, 1.0) * batch_count_ + 0.5));
+    step_ = std::max(1, static_cast<int>(std::lround(std::min(share, 1.0) * batch_count_)));
     next_ = 0;
   }
 

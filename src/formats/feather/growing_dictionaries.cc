@@ -3,6 +3,7 @@
 #include <arrow/array/util.h>
 #include <arrow/extension_type.h>
 #include <arrow/record_batch.h>
+#include <arrow/type_traits.h>
 
 #include <algorithm>
 #include <span>

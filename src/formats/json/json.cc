@@ -35,11 +35,11 @@ std::unique_ptr<Writer> create_json(const WriteRequest& request) {
 
 template <bool kArray>
 Format json(std::string_view name, std::string_view description,
-            std::vector<std::string_view> extensions) {
+            const std::vector<std::string_view>& extensions) {
   return {
       .name = name,
       .description = description,
-      .extensions = std::move(extensions),
+      .extensions = extensions,
       .types = Format::Types::kInferred,
       .codecs = text_codecs(),
       .holds = holds_as_text,

@@ -19,9 +19,10 @@ class JsonRecords final : public RecordDecoder {
     if (context.is_surveying() || choice.rows_only) return;
     const bool whole = choice.declared ? plan.declares_whole_records : typing.has_whole_records();
     if (whole && !typing.columns().empty()) {
-      decoder_.emplace(typing.columns()[0], &context.shape(), plan.rules);
+      decoder_ = std::make_unique<JsonDecoder>(typing.columns()[0], &context.shape(), plan.rules);
     } else {
-      decoder_.emplace(typing.columns(), !choice.select.empty(), context.shape(), plan.rules);
+      decoder_ = std::make_unique<JsonDecoder>(typing.columns(), !choice.select.empty(),
+                                               context.shape(), plan.rules);
     }
   }
 
@@ -123,7 +124,7 @@ class JsonRecords final : public RecordDecoder {
 
   /// After a record failed: where to go on, or kFailed if the block must be longer.
   int32_t recover(int32_t begin, const Range& range) {
-    std::optional<Problem> mismatch = decoder_ ? decoder_->take_mismatch() : std::nullopt;
+    const std::optional<Problem> mismatch = decoder_ ? decoder_->take_mismatch() : std::nullopt;
     if (!mismatch && text_.was_cut() && !range.is_last_block) return kFailed;
     if (const int32_t end = text_.skip_value(begin); end != kFailed) {
       if (!context_.report_miss()) {
@@ -195,7 +196,7 @@ class JsonRecords final : public RecordDecoder {
   State state_;
   int32_t checked_until_ = 0;
   JsonText text_;
-  std::optional<JsonDecoder> decoder_;
+  std::unique_ptr<JsonDecoder> decoder_;
   Buffer<Marks> extents_;  // Of the rows since the last flush.
 };
 

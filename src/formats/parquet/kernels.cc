@@ -35,9 +35,10 @@ size_t select_level(const uint8_t* levels, uint8_t level, size_t count, int32_t*
 template <class T>
 HWY_INLINE void squeeze_words(const T* numbers, size_t words, int width, uint64_t* out) {
   const hn::CappedTag<uint64_t, 8> d;
+  constexpr size_t kPerWord = 8 / sizeof(T);
   for (size_t i = 0; i < words; i += hn::Lanes(d)) {
     auto word =
-        hn::BitCast(d, hn::LoadU(hn::Repartition<T, decltype(d)>(), numbers + i * 8 / sizeof(T)));
+        hn::BitCast(d, hn::LoadU(hn::Repartition<T, decltype(d)>(), numbers + i * kPerWord));
     HWY_UNROLL(3)
     for (int field = 8 * sizeof(T), used = width; field < 64; field *= 2, used *= 2) {
       const auto low_fields = hn::Set(d, ~uint64_t{0} / ((uint64_t{1} << field) + 1));

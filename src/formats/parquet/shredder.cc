@@ -1,7 +1,7 @@
 #include "formats/parquet/shredder.h"
 
 #include <arrow/array/array_dict.h>
-#include <arrow/extension_type.h>
+
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
 #include <arrow/util/bit_util.h>
@@ -15,11 +15,6 @@ namespace decant {
 namespace {
 
 using arrow::Type;
-
-const arrow::DataType& storage_type(const arrow::DataType& type) {
-  if (type.id() != Type::EXTENSION) return type;
-  return *static_cast<const arrow::ExtensionType&>(type).storage_type();
-}
 
 bool has_null_entries(const arrow::ArrayData& array) {
   return array.dictionary && array.dictionary->GetNullCount() > 0;
@@ -42,7 +37,7 @@ void Shredder::add_leaves(const arrow::DataType& type, const parquet::SchemaDesc
   if (!std::in_range<uint8_t>(column.max_definition_level())) {
     throw Error("a column nests deeper than 255 levels", "--cast COLUMN=json makes it one value");
   }
-  leaves_.emplace_back(storage_type(type), column, compression);
+  leaves_.emplace_back(type, column, compression);
 }
 
 void Shredder::add(const arrow::RecordBatch& batch) {

@@ -9,8 +9,8 @@ namespace decant {
 
 /// Writes one struct in Thrift's compact protocol. Fields go in ascending order, at most 15 apart.
 ///
-/// libparquet's builders keep about 1.5 kB for each column of each row group until the file is
-/// closed; these bytes are a tenth of that.
+/// libparquet's builders keep several objects for each column of each row group until the file is
+/// closed, which makes memory grow with wide inputs; these bytes are all that we keep.
 class ThriftStruct {
  public:
   enum Type : uint8_t {

@@ -67,9 +67,8 @@ void TextReader::start(const PartSize& size) {
   const auto for_bytes = static_cast<double>(size.bytes * layout_.bytes_per_value_byte);
   part_bytes_ = std::max(static_cast<int64_t>(std::min(for_rows, for_bytes)), kSmallestPart);
   if (typing_.converts()) {
-    const auto rows =
-        static_cast<double>(size.slots / count_arrays(*arrow::struct_(batch_schema()->fields())));
-    const double for_slots = std::max(rows * layout_.bytes_per_record, 4096.0);
+    const int64_t rows = size.slots / count_arrays(*arrow::struct_(batch_schema()->fields()));
+    const double for_slots = std::max(static_cast<double>(rows) * layout_.bytes_per_record, 4096.0);
     part_bytes_ = static_cast<int64_t>(std::min(static_cast<double>(part_bytes_), for_slots));
   }
   if (const auto total = source_->size()) {
