@@ -52,8 +52,8 @@ def test_random_schema(form, seed):
     rng = Random(seed)
     fields = random_fields(rng, rng.choice([1, 2, 6, 10]), depth=3)
     lengths = rng.choice([[1], [2], [40], [9, 0, 17], [70, 3]])
-    codec = rng.choice(form["compression"])
-    assert_round_trip(random_table(rng, fields, lengths), form, "--compression", codec)
+    table = random_table(rng, fields, lengths)
+    assert_round_trip(table, form, "--compression", rng.choice(form["compression"]))
 
 
 @each(TABLE_FORMATS)
