@@ -7,6 +7,7 @@ import sys
 import zipfile
 from pathlib import Path
 
+import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 
@@ -35,7 +36,10 @@ def test_wheel_converts_with_its_own_libraries(tmp_path):
     subprocess.run([venv / "bin" / "decant", "convert", TRIPS, target], env=trace, check=True)
 
     options = pyarrow.csv.ConvertOptions(
-        null_values=[""], strings_can_be_null=True, quoted_strings_can_be_null=False
+        column_types={"zip": pa.string()},
+        null_values=[""],
+        strings_can_be_null=True,
+        quoted_strings_can_be_null=False,
     )
     expected = pyarrow.csv.read_csv(TRIPS, convert_options=options)
     assert pyarrow.parquet.read_table(target).to_pylist() == expected.to_pylist()

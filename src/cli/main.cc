@@ -16,6 +16,21 @@ namespace {
 constexpr int kDone = 0;
 constexpr int kFailed = 2;
 
+void tune_process() {
+  // A second allocator would keep its own reserve of freed memory, which costs up to 100 MB.
+  ::setenv("ARROW_DEFAULT_MEMORY_POOL", "system", /*replace=*/0);
+  // Buffers are freed and taken again for each batch. Left to itself, malloc would hand them back
+  // to the system in between, and take a page fault for each 4 kB each time.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 128 << 20);
+  mallopt(M_TOP_PAD, 4 << 20);
+  // Each input stays open, and a glob may name thousands.
+  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+  }
+}
+
 int run(int argc, char** argv) {
   static constexpr std::array kCommands{&kConvert, &kCat, &kHead, &kCount, &kSchema, &kFormats};
   try {
@@ -47,16 +62,7 @@ void print(std::string_view text) {
 }  // namespace decant::cli
 
 int main(int argc, char** argv) {
-  // Buffers are freed and taken again for each batch. Left to itself, malloc would hand them back
-  // to the system in between, and take a page fault for each 4 kB each time.
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TRIM_THRESHOLD, 128 << 20);
-  mallopt(M_TOP_PAD, 4 << 20);
-  // Each input stays open, and a glob may name thousands.
-  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
-    files.rlim_cur = files.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &files);
-  }
+  decant::cli::tune_process();
   // A reader that has had enough is no failure. A file size limit is one, and gets its message.
   std::ignore = std::signal(SIGPIPE, [](int) { std::_Exit(decant::cli::kDone); });
   std::ignore = std::signal(SIGXFSZ, SIG_IGN);

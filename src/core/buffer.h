@@ -121,7 +121,7 @@ class Buffer {
  private:
   [[gnu::noinline]] void grow(size_t count) {
     const size_t used = size();
-    const size_t capacity = std::max({used + count + 1, 2 * used, expected_, size_t{16}});
+    const size_t capacity = std::max({used + count + 1, used + used / 2, expected_, size_t{16}});
     begin_ = static_cast<T*>(reallocate(begin_, capacity * sizeof(T)));
     end_ = begin_ + used;
     limit_ = begin_ + capacity;

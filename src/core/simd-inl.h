@@ -45,7 +45,7 @@ HWY_INLINE int32_t* write_positions(uint64_t bits, int32_t base, int32_t* out) {
   const ByteTag d8;
   const hn::ScalableTag<int32_t> d32;
   const hn::Rebind<uint8_t, decltype(d32)> quarter;
-  auto packed = hn::CompressBits(hn::Iota(d8, 0), reinterpret_cast<const uint8_t*>(&bits));
+  auto packed = hn::Compress(hn::Iota(d8, 0), hn::Mask512<uint8_t>{bits});
   for (size_t i = 0;;) {
     const auto positions = hn::PromoteTo(d32, hn::ResizeBitCast(quarter, packed));
     hn::StoreU(hn::Add(positions, hn::Set(d32, base)), d32, out + i);

@@ -95,7 +95,7 @@ Output::Output(const std::string& path, const WriteOptions& options, const RunOp
 PartSize Output::chunk_size() const {
   return {.rows = options_.row_group_size.value_or(kChunkRows),
           .bytes = options_.row_group_size ? INT64_MAX : format_.chunk_bytes,
-          .slots = format_.packs_nulls ? INT64_MAX : format_.chunk_bytes / 4,
+          .slots = format_.chunk_slots,
           .threads = budget_.threads};
 }
 

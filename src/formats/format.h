@@ -27,7 +27,8 @@ struct Format {
   std::vector<Codec> codecs;               ///< The first is the default.
   int64_t chunk_bytes = int64_t{4} << 20;  ///< A chunk ends at about this size.
 
-  bool packs_nulls = false;  ///< Whether nulls take next to no room in a chunk that is being made.
+  /// Text is cut so that a chunk has no more values than this, nulls included.
+  int64_t chunk_slots = int64_t{1} << 20;
 
   /// Whether the bytes are this format's, by its magic. Null for text.
   bool (*recognizes)(Source&) = nullptr;

@@ -4,6 +4,8 @@
 #include <arrow/compute/cast.h>
 #include <arrow/record_batch.h>
 
+#include <algorithm>
+
 #include "core/buffer.h"
 #include "core/check.h"
 #include "schema/carry.h"
@@ -105,10 +107,14 @@ struct Lists {
 
 template <class Concrete>
 Lists flatten(const Concrete& array) {
-  Lists lists{.values = unwrap(array.Flatten())};
+  Lists lists;
   for (int64_t i = 0; i < array.length(); ++i) {
     lists.lengths.push_back(array.IsValid(i) ? array.value_length(i) : 0);
   }
+  // Arrow would build the empty array anew, which it cannot do for extension types.
+  const bool is_empty =
+      std::ranges::all_of(lists.lengths, [](int64_t length) { return length == 0; });
+  lists.values = is_empty ? array.values()->Slice(0, 0) : unwrap(array.Flatten());
   return lists;
 }
 

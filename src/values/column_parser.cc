@@ -43,23 +43,26 @@ class BoolParser final : public ParserBase {
   using ParserBase::ParserBase;
 
   void append(const Cells& cells, std::vector<size_t>& misfits) override {
-    constexpr uint64_t kTrue = 0x65757274;     // "true"
-    constexpr uint64_t kFalse = 0x65736C6166;  // "false"
+    // The letters, and below them their count.
+    constexpr uint64_t kTrue = 0x65757274'00000004;
+    constexpr uint64_t kFalse = 0x65736C6166'000005;
     for (size_t first = 0; first < cells.count; first += 64) {
       const size_t count = std::min<size_t>(64, cells.count - first);
       uint64_t values = 0;
       uint64_t valid = 0;
       uint64_t other = 0;
       // No branch depends on the value, which would be mispredicted half of the time.
-      for (size_t i = 0; i < count; ++i) {
-        const std::string_view text = cells[first + i];
-        const uint64_t word = load<uint64_t>(text.data()) & ((1ULL << (text.size() * 8 & 63)) - 1);
-        const bool plain = word == (text.size() == 4 ? kTrue : kFalse) && text.size() - 4 < 2;
-        values |= uint64_t{word == kTrue} << i;
-        valid |= uint64_t{plain} << i;
-        other |= uint64_t{!cells.is_null(first + i)} << i;
+      for (size_t i = count; i > 0; --i) {
+        const std::string_view text = cells[first + i - 1];
+        const uint64_t word = load<uint64_t>(text.data()) << (64 - 8 * (text.size() == 4 ? 4 : 5));
+        const uint64_t sized = word | std::min<size_t>(text.size(), 6);
+        values += values + (sized == kTrue ? 1 : 0);
+        valid += valid + (sized == kFalse ? 1 : 0);
+        other += other + (text.empty() ? 0 : 1);
       }
-      values &= valid;
+      valid |= values;
+      if (plan().rules.syntax == Syntax::kJsonLiteral) other = low_bits(count);
+
       valid |=
           convert_each(cells, first, other & ~valid, misfits, [&](size_t i, std::string_view text) {
             const std::optional<bool> value = convert(text);

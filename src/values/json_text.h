@@ -48,9 +48,11 @@ class JsonText {
 
   /// The first byte from `position` that ends a literal or, if `in_string`, interrupts a string.
   [[nodiscard]] int32_t next_stop(bool in_string, int32_t position) const {
-    const char* const stops = in_string ? string_stops_ : literal_stops_;
     for (auto at = static_cast<uint32_t>(position);; at = (at & ~7U) + 64) {
-      const uint64_t bits = decant::load<uint64_t>(stops + at / 8) >> (at % 8);
+      // Both are loaded, so that neither load waits to learn which is wanted.
+      const auto strings = decant::load<uint64_t>(string_stops_ + at / 8);
+      const auto literals = decant::load<uint64_t>(literal_stops_ + at / 8);
+      const uint64_t bits = (literals ^ ((literals ^ strings) & -uint64_t{in_string})) >> (at % 8);
       if (bits != 0) [[likely]]
         return static_cast<int32_t>(at) + std::countr_zero(bits);
     }

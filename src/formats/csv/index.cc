@@ -71,6 +71,25 @@ void index_csv(const char* text, int32_t begin, int32_t end, Dialect dialect, Cs
   index.has_quotes = all_quotes != 0;
 }
 
+void strip_quotes(const char* text, const int32_t* marks, size_t count, Marks* cells) {
+  const hn::CappedTag<int32_t, 16> d;
+  const hn::Rebind<uint8_t, decltype(d)> d8;
+  constexpr size_t kRun = 512;
+  std::array<uint8_t, kRun> firsts{};
+  for (size_t run = 0; run < count; run += kRun) {
+    const size_t size = std::min(kRun, count - run);
+    HWY_UNROLL(8)
+    for (size_t i = 0; i < size; ++i) firsts[i] = text[marks[run + i] + 1];
+    for (size_t i = 0; i < size; i += hn::Lanes(d)) {
+      const auto first = hn::PromoteTo(d, hn::LoadU(d8, &firsts[i]));
+      const auto minus_one = hn::VecFromMask(d, hn::Eq(first, hn::Set(d, '"')));
+      hn::StoreInterleaved2(hn::Sub(hn::LoadU(d, marks + run + i), minus_one),
+                            hn::Add(hn::LoadU(d, marks + run + i + 1), minus_one), d,
+                            reinterpret_cast<int32_t*>(cells + run + i));
+    }
+  }
+}
+
 }  // namespace
 }  // namespace decant::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -79,6 +98,11 @@ HWY_AFTER_NAMESPACE();
 namespace decant {
 
 HWY_EXPORT(index_csv);
+HWY_EXPORT(strip_quotes);
+
+void strip_quotes(const char* text, const int32_t* marks, size_t count, Marks* cells) {
+  HWY_DYNAMIC_DISPATCH(strip_quotes)(text, marks, count, cells);
+}
 
 void index_csv(const char* text, int32_t begin, int32_t end, const Dialect& dialect,
                CsvIndex& index) {

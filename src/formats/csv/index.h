@@ -4,6 +4,7 @@
 
 #include "core/buffer.h"
 #include "formats/csv/dialect.h"
+#include "values/cells.h"
 
 namespace decant {
 
@@ -20,5 +21,9 @@ struct CsvIndex {
 /// `begin` is the start of a record, in the text of a TextBlock.
 void index_csv(const char* text, int32_t begin, int32_t end, const Dialect& dialect,
                CsvIndex& index);
+
+/// The Marks of `count` cells, moved inwards where a cell starts with a quote. `cells` needs a
+/// Buffer's slack.
+void strip_quotes(const char* text, const int32_t* marks, size_t count, Marks* cells);
 
 }  // namespace decant

@@ -19,13 +19,7 @@ int32_t CsvRows::cut(TextBlock& block, const Range& range, int32_t piece_end) {
 
 void CsvRows::unquote(TextBlock& block) {
   const size_t count = index_.marks.size() - 1;
-  const int32_t* const marks = index_.marks.data();
-  const char* const text = text_;
-  Marks* const cells = unquoted_.reset(count);
-  for (size_t i = 0; i < count; ++i) {
-    const int32_t quoted = text[marks[i] + 1] == '"' ? 1 : 0;
-    cells[i] = {.before = marks[i] + quoted, .end = marks[i + 1] - quoted};
-  }
+  strip_quotes(text_, index_.marks.data(), count, unquoted_.reset(count));
   block.clear_stash();
   int32_t previous = -1;
   for (const int32_t cell : index_.irregular_cells) {

@@ -2,6 +2,7 @@
 #include <arrow/ipc/feather.h>
 #include <arrow/ipc/reader.h>
 #include <arrow/table.h>
+#include <arrow/type_traits.h>
 #include <arrow/util/byte_size.h>
 
 #include <cmath>
@@ -40,7 +41,11 @@ class IpcFileReader final : public Reader {
     schema_ = whole->schema();
     batch_count_ = whole->num_record_batches();
     rows_ = opened(whole->CountRows());
-    for (int i = 0; i < schema_->num_fields(); ++i) {
+    // Arrow misplaces the buffers of unions from before 1.0 when it reads only some fields.
+    const bool reads_all =
+        contains_type(*arrow::struct_(schema_->fields()),
+                      [](const arrow::DataType& type) { return arrow::is_union(type.id()); });
+    for (int i = 0; i < schema_->num_fields() && !reads_all; ++i) {
       if (choice.wants(schema_->field(i)->name())) options_.included_fields.push_back(i);
     }
     idle_.push_back(open());

@@ -34,12 +34,8 @@ class BytesDictionary {
       return insert(text, size() < most_entries && plain_.size() + text.size() <= most_bytes);
     };
     const auto with_words = [&]<size_t kWords> {
-      const auto probe = [&](auto entry_at) {
-        return [=, entries = entries_.data(), plain = plain_.data()](size_t i) {
-          const Key<kWords> key(value(i));
-          const uint16_t entry = entry_at(key.hash());
-          return std::pair(entry, key.is(plain + entries[entry].offset, entries[entry].size));
-        };
+      const auto probe = [&] {
+        return Probe<kWords, Value>{value, entries_.data(), plain_.data()};
       };
       return table_.look_up(count, indices, probe, insert_value);
     };
@@ -112,6 +108,19 @@ class BytesDictionary {
     std::string_view text_;
     const uint8_t* mask_;
     std::array<uint64_t, kWords> words_;
+  };
+
+  template <size_t kWords, class Value>
+  struct Probe {
+    Value value;
+    const Entry* entries;
+    const char* plain;
+
+    [[nodiscard]] uint64_t hash(size_t i) const { return Key<kWords>(value(i)).hash(); }
+    void prefetch(uint16_t entry) const { __builtin_prefetch(plain + entries[entry].offset); }
+    [[nodiscard]] bool is(uint16_t entry, size_t i) const {
+      return Key<kWords>(value(i)).is(plain + entries[entry].offset, entries[entry].size);
+    }
   };
 
   [[nodiscard]] std::string_view text_of(Entry entry) const {

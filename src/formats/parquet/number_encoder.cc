@@ -56,16 +56,20 @@ class NumberDictionary {
   }
 
  private:
+  struct Probe {
+    const char* values;
+    const Bits* entries;
+
+    [[nodiscard]] Bits value(size_t i) const { return load<Bits>(values + i * sizeof(Bits)); }
+    [[nodiscard]] uint64_t hash(size_t i) const { return NumberDictionary::hash(value(i)); }
+    void prefetch(uint16_t entry) const { __builtin_prefetch(entries + entry); }
+    [[nodiscard]] bool is(uint16_t entry, size_t i) const { return entries[entry] == value(i); }
+  };
+
   bool hash_each(const char* values, size_t count, size_t most_entries, uint16_t* indices) {
-    const auto value_at = [values](size_t i) { return load<Bits>(values + i * sizeof(Bits)); };
-    const auto probe = [&](auto entry_at) {
-      return [=, entries = entries_.data()](size_t i) {
-        const uint16_t entry = entry_at(hash(value_at(i)));
-        return std::pair(entry, entries[entry] == value_at(i));
-      };
-    };
+    const auto probe = [&] { return Probe{values, entries_.data()}; };
     return table_.look_up(count, indices, probe, [&](size_t i) -> uint16_t {
-      return size() < most_entries ? insert(value_at(i)) : 0;
+      return size() < most_entries ? insert(probe().value(i)) : 0;
     });
   }
 

@@ -52,7 +52,7 @@ Format parquet_format() {
       .codecs = {Codec::kZstd, Codec::kSnappy, Codec::kLz4, Codec::kGzip, Codec::kBrotli,
                  Codec::kNone},
       .chunk_bytes = int64_t{32} << 20,
-      .packs_nulls = true,
+      .chunk_slots = int64_t{16} << 20,
       .recognizes = recognizes,
       .holds = parquet_holds,
       .open = open_parquet,

@@ -215,6 +215,7 @@ class ParquetReader final : public Reader {
           throw Error("the file is damaged: a row group has fewer rows than its metadata says");
         }
         rows = batch->num_rows();
+        for (const auto& column : batch->column_data()) mend_empty_dictionaries(*column);
         validate(*batch);
         for (int j = 0; j < batch->num_columns(); ++j)
           columns[sets_[i].places[j]] = batch->column(j);

@@ -1,9 +1,11 @@
 #include "formats/parquet/repairs.h"
 
+#include <arrow/array/data.h>
 #include <parquet/column_reader.h>
 #include <parquet/file_reader.h>
 #include <parquet/metadata.h>
 
+#include "core/check.h"
 #include "formats/parquet/footer.h"
 #include "values/calendar.h"
 #include "values/number.h"
@@ -73,6 +75,13 @@ std::shared_ptr<parquet::FileMetaData> with_readable_maps(
                                                 : std::string(parting - 1, old_footer.end()));
   auto size = static_cast<uint32_t>(footer.size());
   return parquet::FileMetaData::Make(footer.data(), &size);
+}
+
+void mend_empty_dictionaries(arrow::ArrayData& array) {
+  for (const auto& child : array.child_data) mend_empty_dictionaries(*child);
+  if (!array.dictionary || array.dictionary->length > 0) return;
+  array.buffers[0] = unwrap(arrow::AllocateEmptyBitmap(array.offset + array.length));
+  array.null_count = array.length;
 }
 
 Int96Units scan_int96(parquet::ParquetFileReader& file, int column) {

@@ -17,6 +17,10 @@ namespace decant {
 std::shared_ptr<parquet::FileMetaData> with_readable_maps(
     std::shared_ptr<parquet::FileMetaData> metadata);
 
+/// A required dictionary column below nothing but nulls is read with indices and no dictionary.
+/// This makes those null too.
+void mend_empty_dictionaries(arrow::ArrayData& array);
+
 /// Which units hold every value of an INT96 column. libparquet would wrap those that do not fit.
 struct Int96Units {
   bool nanos = true;

@@ -16,7 +16,7 @@ constexpr size_t kLargestUsualBlock = size_t{1} << 20;
 /// A wrong guess can make the rest of the file look like one record, so a guess gives up here.
 constexpr size_t kLongestGuessedRecord = size_t{8} << 20;
 
-constexpr int64_t kBatchRows = 8192;
+constexpr int64_t kBatchRows = 4096;
 constexpr int64_t kBatchSlots = int64_t{1} << 20;
 constexpr int64_t kBatchBytes = int64_t{4} << 20;
 
