@@ -49,8 +49,3 @@ target_link_libraries(unit_tests PRIVATE decant_library GTest::gtest_main)
 
 add_executable(bare_arrow EXCLUDE_FROM_ALL bench/bare_arrow.cc)
 target_link_libraries(bare_arrow PRIVATE Arrow::arrow_shared)
-
-add_executable(json_tokens EXCLUDE_FROM_ALL bench/json_tokens.cc)
-# simdjson picks its on-demand code when it is compiled, so it gets this machine's best.
-target_compile_options(json_tokens PRIVATE -march=native)
-target_link_libraries(json_tokens PRIVATE decant_library)

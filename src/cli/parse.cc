@@ -151,7 +151,7 @@ void add_write_options(CLI::App& app, WriteOptions& write) {
 }
 
 void add_run_options(CLI::App& app, Arguments& arguments) {
-  constexpr int64_t kMostThreads = 4096;
+  static constexpr int64_t kMostThreads = 4096;
   Group running(app, "Running");
   running.flag("--overwrite", arguments.run.overwrite, true, "Replace files that exist");
   running.count(

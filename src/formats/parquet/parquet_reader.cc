@@ -29,8 +29,6 @@ parquet::ReaderProperties reader_properties() {
   // A page at a time, however large the row group.
   properties.enable_buffered_stream();
   properties.set_buffer_size(int64_t{64} << 10);
-  properties.set_thrift_container_size_limit(INT32_MAX);
-  properties.set_thrift_string_size_limit(INT32_MAX);
   return properties;
 }
 
