@@ -21,7 +21,7 @@ MODES = {
     "disk": "Snappy, to disk (decant syncs its file; the peers do not)",
 }
 EVERY_MODE_DATASETS = ("taxi", "events", "events-gz", "sales", "github")
-MEMORY_DATASETS = ("taxi", "events-gz", "sales", "github")
+MEMORY_DATASETS = ("taxi", "events-gz", "sales", "github", "wide")
 LONGER = 10
 INTEGER_COLUMNS = {"taxi": "PULocationID", "events-gz": "product_id", "sales": "quantity"}
 STARTUP_BYTES = 1000

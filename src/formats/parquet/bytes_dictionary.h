@@ -48,6 +48,7 @@ class BytesDictionary {
   void drop(size_t keep) {
     table_ = {};
     if (keep > 0) return;
+    longest_ = 0;
     entries_ = {};
     plain_ = {};
   }

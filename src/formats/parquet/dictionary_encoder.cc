@@ -33,7 +33,23 @@ void DictionaryEncoder::try_dictionary(bool is_all) {
   }
 }
 
+/// A column of few different values shows early. With thousands of columns, holding their indices
+/// instead of their values saves much memory.
+void DictionaryEncoder::glance() {
+  if (look_up_plain(plain_, seen_, indices_.reset(seen_)) && entry_count() <= seen_ / 4) {
+    mode_ = Mode::kDictionary;
+    plain_ = {};
+    entries_at_review_ = entry_count();
+    next_review_ = 2 * seen_;
+  } else {
+    indices_ = {};
+    drop_entries(0);
+    next_review_ = kTrialValues;
+  }
+}
+
 void DictionaryEncoder::review() {
+  if (seen_ == kGlanceValues) return glance();
   const bool is_first = mode_ == Mode::kUndecided;
   if (is_first) try_dictionary(false);
   const size_t values = is_first ? seen_ : seen_ / 2;

@@ -167,9 +167,11 @@ class DictionaryEncoder : public ValueEncoder {
  private:
   enum class Mode : uint8_t { kUndecided, kDictionary, kPlain };
 
-  static constexpr size_t kTrialValues = 4096;
+  static constexpr size_t kGlanceValues = 256;
+  static constexpr size_t kTrialValues = 8192;
 
   void try_dictionary(bool is_all);
+  void glance();
   void review();
   void give_up();
 
@@ -177,7 +179,7 @@ class DictionaryEncoder : public ValueEncoder {
   Bytes plain_;
   Buffer<uint16_t> indices_;
   size_t seen_ = 0;
-  size_t next_review_ = kTrialValues;
+  size_t next_review_ = kGlanceValues;
   size_t entries_at_review_ = 0;
   double new_share_ = 1;  // Of the values between the last two reviews.
   size_t entries_in_pages_ = 0;
