@@ -21,7 +21,7 @@ class CsvDecoder final : public RecordDecoder {
       : plan_(plan), context_(context), rows_(plan.rows, context) {
     // Wide rows need larger pieces, for the vector kernels to have whole runs to work on.
     piece_size_ =
-        static_cast<int32_t>(std::clamp<size_t>(1024 * plan.rows.columns, 32 << 10, 1 << 20));
+        static_cast<int32_t>(std::clamp<size_t>(1024 * plan.rows.columns, 20 << 10, 1 << 20));
     plan_fields();
   }
 
