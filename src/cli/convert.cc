@@ -34,7 +34,7 @@ void run(Arguments& arguments) {
         json_string(printable(output)), summary.rows, summary.columns, summary.bytes_written,
         seconds));
   } else if (!arguments.quiet) {
-    remark(fmt::format("wrote {} and {} to {} ({}) in {:.2f} s", counted(summary.rows, "row"),
+    remark(fmt::format("wrote {} and {} to {} ({}) in {:.3f} s", counted(summary.rows, "row"),
                        counted(summary.columns, "column"),
                        output == "-" ? "standard output" : printable(output),
                        size_text(summary.bytes_written), seconds));

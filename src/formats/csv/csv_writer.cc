@@ -31,7 +31,7 @@ class CsvPrinter {
       const bool misleads = name != trim(name) ||
                             name.find_first_of(",;|\t") != std::string::npos ||
                             name.starts_with("\xEF\xBB\xBF");
-      append_field(name, true, misleads || name.empty(), out);
+      append_field(name, true, misleads || name.empty() || looks_split(name), out);
     }
     out.push('\n');
     return std::string(out.bytes());
@@ -51,6 +51,11 @@ class CsvPrinter {
  private:
   [[nodiscard]] bool needs_quotes(std::string_view text) const {
     return find_special(text, '"', delimiter_) < text.size();
+  }
+
+  /// Alone on its line, a field with another delimiter in it could pass for several.
+  [[nodiscard]] bool looks_split(std::string_view text) const {
+    return prefixes_.size() == 1 && text.find_first_of(",;| ") != std::string::npos;
   }
 
   void append_field(std::string_view text, bool is_string, bool quote, Bytes& out) const {
@@ -83,10 +88,8 @@ class CsvPrinter {
       }
       const std::string_view bare = trim(text);
       const bool looks_null = bare.empty() || bare == options_.null;
-      // Alone on its line, a value with another delimiter in it could pass for several.
-      const bool looks_split =
-          prefixes_.size() == 1 && text.find_first_of(",;| ") != std::string::npos;
-      append_field(text, is_string, looks_null || looks_split, fields.text());
+
+      append_field(text, is_string, looks_null || looks_split(text), fields.text());
       fields.end_value();
     }
     return fields;
