@@ -11,6 +11,11 @@ namespace decant {
 inline bool is_digit(char c) { return static_cast<unsigned char>(c - '0') < 10; }
 inline bool is_newline(char c) { return c == '\n' || c == '\r'; }
 
+/// The position after the line end at `at`, which may be a CRLF.
+inline size_t after_line_end(std::string_view text, size_t at) {
+  return at + (text.substr(at, 2) == "\r\n" ? 2 : 1);
+}
+
 /// Without the spaces and tabs at either end.
 inline std::string_view trim(std::string_view text) {
   while (!text.empty() && (text.front() == ' ' || text.front() == '\t')) text.remove_prefix(1);

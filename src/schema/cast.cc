@@ -26,6 +26,7 @@ ArrayPtr cast_floats(const ArrayPtr& array, const TypePtr& type, Fit fit) {
   };
   const auto values = as_doubles(array);
   const bool to_integer = arrow::is_integer(type->id());
+  const double limit = std::ldexp(1, value_bits(*type));
   Buffer<double> rounded;
   rounded.fill(values->offset(), 0);
   for (int64_t i = 0; i < values->length(); ++i) {
@@ -40,9 +41,8 @@ ArrayPtr cast_floats(const ArrayPtr& array, const TypePtr& type, Fit fit) {
   for (int64_t i = 0; i < values->length(); ++i) {
     const double value = values->Value(i);
     if (values->IsNull(i) || (!to_integer && std::isnan(value))) continue;
-    const int value_bits = type->bit_width() - (arrow::is_signed_integer(type->id()) ? 1 : 0);
-    const bool in_range = to_integer ? back->Value(i) == wanted.Value(i) &&
-                                           wanted.Value(i) < std::ldexp(1, value_bits)
+
+    const bool in_range = to_integer ? back->Value(i) == wanted.Value(i) && wanted.Value(i) < limit
                                      : std::isinf(back->Value(i)) == std::isinf(value);
     if (!in_range || (fit == Fit::kExact && back->Value(i) != value)) {
       Problem problem =

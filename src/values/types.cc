@@ -3,6 +3,7 @@
 #include <arrow/array/util.h>
 #include <arrow/extension_type.h>
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 
 #include <algorithm>
 
@@ -13,6 +14,10 @@ using arrow::Type;
 bool is_extension(const arrow::DataType& type, std::string_view name) {
   return type.id() == Type::EXTENSION &&
          static_cast<const arrow::ExtensionType&>(type).extension_name() == name;
+}
+
+int value_bits(const arrow::DataType& integer) {
+  return integer.bit_width() - (arrow::is_signed_integer(integer.id()) ? 1 : 0);
 }
 
 bool contains_type(const arrow::DataType& type,

@@ -25,6 +25,9 @@ constexpr bool uuid_has_dash_before(size_t byte) {
   return byte % 2 == 0 && byte >= 4 && byte <= 10;
 }
 
+/// The bits of an integer type, without its sign.
+int value_bits(const arrow::DataType& integer);
+
 /// Whether `test` holds for `type` or for any type inside it.
 bool contains_type(const arrow::DataType& type,
                    const std::function<bool(const arrow::DataType&)>& test);

@@ -30,7 +30,7 @@ class CsvFile final : public TextFile {
     for (int tries = 0; tries < kMostTries; ++tries) {
       at = text.find_first_of("\r\n", at);
       if (at == std::string_view::npos) break;
-      at += text.substr(at, 2) == "\r\n" ? 2 : 1;
+      at = after_line_end(text, at);
       if (!has_quotes || are_records(text, at)) return static_cast<int32_t>(at);
       first = first.value_or(static_cast<int32_t>(at));
     }

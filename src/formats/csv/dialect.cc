@@ -48,7 +48,7 @@ std::optional<SplitRecord> split_record(std::string_view text, size_t begin,
     }
     if (!dialect.runs || field.quoted || !rest.empty()) record.fields.push_back(std::move(field));
     if (is_newline(text[at])) {
-      record.end = at + (text.substr(at, 2) == "\r\n" ? 2 : 1);
+      record.end = after_line_end(text, at);
       return record;
     }
   }

@@ -106,7 +106,7 @@ class Sniffer {
   [[nodiscard]] size_t skip_lines(size_t at, int64_t count) const {
     for (; count > 0 && at < text_.size(); --count) {
       at = std::min(text_.find_first_of("\r\n", at), text_.size() - 1);
-      at += text_.substr(at, 2) == "\r\n" ? 2 : 1;
+      at = after_line_end(text_, at);
     }
     return at;
   }

@@ -3,8 +3,6 @@
 #include <arrow/array/util.h>
 #include <arrow/extension_type.h>
 #include <arrow/record_batch.h>
-#include <arrow/type_traits.h>
-
 #include <algorithm>
 #include <span>
 
@@ -54,8 +52,7 @@ GrowingDictionaries::DataPtr GrowingDictionaries::renumber(const DataPtr& data, 
   const auto encoded =
       std::static_pointer_cast<arrow::DictionaryArray>(storage_of(arrow::MakeArray(data)));
   const arrow::DataType& index_type = *encoded->dict_type()->index_type();
-  const int index_bits =
-      index_type.bit_width() - (arrow::is_signed_integer(index_type.id()) ? 1 : 0);
+  const int index_bits = value_bits(index_type);
   if (std::ranges::any_of(numbers->span_as<int32_t>(),
                           [&](int32_t n) { return index_bits < 31 && n >> index_bits != 0; })) {
     throw Error("it has more different values than " + type_text(index_type) + " can number",

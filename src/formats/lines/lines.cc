@@ -20,7 +20,8 @@ std::optional<std::pair<std::string_view, int32_t>> line_at(const TextBlock& blo
   for (int32_t end = begin; end < block.size(); ++end) {
     end += static_cast<int32_t>(find_special(block.view(end, block.size()), '\n', '\r'));
     if (is_newline(block.text()[end])) {
-      return std::pair(block.view(begin, end), end + (block.view(end, end + 2) == "\r\n" ? 2 : 1));
+      const size_t next = after_line_end(block.view(0, block.size()), end);
+      return std::pair(block.view(begin, end), static_cast<int32_t>(next));
     }
   }
   return std::nullopt;

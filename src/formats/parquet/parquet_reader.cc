@@ -86,6 +86,8 @@ class ParquetReader final : public Reader {
   }
 
  private:
+  using Files = std::array<std::unique_ptr<parquet::arrow::FileReader>, 2>;  // One for each set.
+
   struct RowGroups final : Part {
     explicit RowGroups(const ParquetReader& owner) : reader(owner) {}
     void decode(const BatchSink& sink) override { reader.decode(*this, sink); }
@@ -190,18 +192,21 @@ class ParquetReader final : public Reader {
   void decode(const RowGroups& part, const BatchSink& sink) const {
     const int64_t row_bytes = std::max<int64_t>(part.bytes / std::max<int64_t>(part.rows, 1), 1);
     const int64_t batch_rows = std::clamp<int64_t>(kBatchBytes / row_bytes, 1, kBatchRows);
-    // One row group at a time: Arrow cannot nest the dictionaries of two in one batch.
-    for (const int group : part.groups) decode_group(group, batch_rows, sink);
-  }
-
-  void decode_group(int group, int64_t batch_rows, const BatchSink& sink) const {
-    std::array<std::unique_ptr<parquet::arrow::FileReader>, 2> files;
-    std::array<std::unique_ptr<arrow::RecordBatchReader>, 2> readers;
+    Files files;
     for (size_t i = 0; i < sets_.size(); ++i) {
       if (sets_[i].leaves.empty()) continue;
       files[i] = open(sets_[i].int96_unit);
       files[i]->set_batch_size(batch_rows);
-      readers[i] = unwrap(files[i]->GetRecordBatchReader({group}, sets_[i].leaves));
+    }
+    // One row group at a time: Arrow cannot nest the dictionaries of two in one batch.
+    for (const int group : part.groups) decode_group(files, group, batch_rows, sink);
+  }
+
+  void decode_group(const Files& files, int group, int64_t batch_rows,
+                    const BatchSink& sink) const {
+    std::array<std::unique_ptr<arrow::RecordBatchReader>, 2> readers;
+    for (size_t i = 0; i < sets_.size(); ++i) {
+      if (files[i]) readers[i] = unwrap(files[i]->GetRecordBatchReader({group}, sets_[i].leaves));
     }
     for (int64_t left = metadata_->RowGroup(group)->num_rows(); left > 0;) {
       arrow::ArrayVector columns(batch_schema_->num_fields());

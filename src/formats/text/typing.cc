@@ -16,16 +16,11 @@ namespace {
 
 constexpr int64_t kSmallestSample = int64_t{512} << 10;
 
-SchemaPtr schema_of(const std::vector<TextColumn>& columns) {
-  arrow::FieldVector fields;
-  for (const TextColumn& column : columns) fields.push_back(arrow::field(column.name, column.type));
-  return arrow::schema(std::move(fields));
-}
-
-SchemaPtr spelled_schema_of(const std::vector<TextColumn>& columns) {
+SchemaPtr schema_of(const std::vector<TextColumn>& columns, bool with_spellings = false) {
   arrow::FieldVector fields;
   for (const TextColumn& column : columns) {
-    fields.push_back(with_spelling(arrow::Field(column.name, column.type), column.spelling));
+    const auto field = arrow::field(column.name, column.type);
+    fields.push_back(with_spellings ? with_spelling(*field, column.spelling) : field);
   }
   return arrow::schema(std::move(fields));
 }
@@ -116,7 +111,7 @@ std::vector<TextColumn> Typing::all_columns(const Shape& shape) const {
 bool Typing::decide() {
   decided_ = shape_;
   columns_ = all_columns(decided_);
-  schema_ = choice_.with_spellings ? spelled_schema_of(columns_) : schema_of(columns_);
+  schema_ = schema_of(columns_, choice_.with_spellings);
   std::erase_if(columns_, [&](const TextColumn& column) { return !choice_.wants(column.name); });
   const SchemaPtr before = std::exchange(batch_schema_, schema_of(columns_));
   return !before || !before->Equals(*batch_schema_);
