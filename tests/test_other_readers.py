@@ -186,3 +186,17 @@ def test_stored_type_is_ignored_once_another_tool_changes_the_field():
     changed = stored.set_column(0, stored.field(0).with_type(pa.string()), [["soon"]])
     pq.write_table(changed, "b.parquet")
     assert read("b.parquet")["at"].to_pylist() == ["soon"]
+
+
+def test_int96_leaves_from_spark_are_instants():
+    def nested(time):
+        return pa.struct({"n": pa.int64(), "by": pa.map_(pa.utf8(), time), "at": time})
+
+    rows = [{"n": 1, "by": [("k", 2000)], "at": 3000}]
+    table = pa.table({"id": [7], "s": pa.array(rows, nested(pa.timestamp("ns")))})
+    options = {"use_deprecated_int96_timestamps": True, "store_schema": False}
+    with pq.ParquetWriter("a.parquet", table.schema, **options) as writer:
+        writer.write_table(table)
+        writer.add_key_value_metadata({"org.apache.spark.version": "4.1.0"})
+    expected = pa.array(rows, nested(pa.timestamp("ns", "UTC")))
+    assert read("a.parquet")["s"].chunk(0).equals(expected)

@@ -41,9 +41,9 @@ TypePtr with_children(const TypePtr& type, const std::function<TypePtr(const Typ
   }
   if (type->id() == Type::MAP) {
     const auto& map = static_cast<const arrow::MapType&>(*type);
-    return std::make_shared<arrow::MapType>(map.key_field()->WithType(change(map.key_type())),
-                                            map.item_field()->WithType(change(map.item_type())),
-                                            map.keys_sorted());
+    const auto key = map.key_field()->WithType(change(map.key_type()));
+    return std::make_shared<arrow::MapType>(
+        key, map.item_field()->WithType(change(map.item_type())), map.keys_sorted());
   }
   arrow::FieldVector fields;
   for (const auto& field : type->fields()) fields.push_back(field->WithType(change(field->type())));

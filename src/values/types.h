@@ -32,7 +32,7 @@ int value_bits(const arrow::DataType& integer);
 bool contains_type(const arrow::DataType& type,
                    const std::function<bool(const arrow::DataType&)>& test);
 
-/// The same kind of type, with `change` applied to the types directly inside it.
+/// The same kind of type, with `change` applied to the types directly inside it, in order.
 TypePtr with_children(const TypePtr& type, const std::function<TypePtr(const TypePtr&)>& change);
 
 /// An extension array as its storage; any other array as it is.

@@ -1,3 +1,4 @@
+#include <arrow/extension_type.h>
 #include <arrow/io/interfaces.h>
 #include <arrow/record_batch.h>
 #include <arrow/util/key_value_metadata.h>
@@ -35,11 +36,6 @@ parquet::ReaderProperties reader_properties() {
 void add_leaves(const parquet::arrow::SchemaField& field, std::vector<int>& leaves) {
   if (field.is_leaf()) leaves.push_back(field.column_index);
   for (const auto& child : field.children) add_leaves(child, leaves);
-}
-
-TypePtr as_instants(const TypePtr& type) {
-  if (type->id() != arrow::Type::TIMESTAMP) return with_children(type, as_instants);
-  return arrow::timestamp(static_cast<const arrow::TimestampType&>(*type).unit(), "UTC");
 }
 
 /// Columns that are read together. libparquet takes one INT96 unit for a whole reader.
@@ -143,6 +139,20 @@ class ParquetReader final : public Reader {
     return units.nanos ? TimeUnit::NANO : TimeUnit::MICRO;
   }
 
+  /// Leaf by leaf, since one struct may hold both kinds of time.
+  TypePtr int96_as_instants(const TypePtr& type, int& next_leaf) const {
+    if (type->id() == arrow::Type::EXTENSION) {
+      int96_as_instants(static_cast<const arrow::ExtensionType&>(*type).storage_type(), next_leaf);
+      return type;
+    }
+    if (type->num_fields() > 0) {
+      return with_children(
+          type, [&](const TypePtr& child) { return int96_as_instants(child, next_leaf); });
+    }
+    if (!is_int96(next_leaf++) || type->id() != arrow::Type::TIMESTAMP) return type;
+    return arrow::timestamp(static_cast<const arrow::TimestampType&>(*type).unit(), "UTC");
+  }
+
   void plan_columns(const ColumnChoice& choice) {
     const auto reader = open(TimeUnit::NANO);
     SchemaPtr stored;
@@ -165,7 +175,8 @@ class ParquetReader final : public Reader {
       }
       // Spark writes instants as INT96, and times without a zone as INT64.
       if (from_spark && std::ranges::any_of(leaves, [&](int leaf) { return is_int96(leaf); })) {
-        fields[i] = fields[i]->WithType(as_instants(fields[i]->type()));
+        int next_leaf = leaves[0];
+        fields[i] = fields[i]->WithType(int96_as_instants(fields[i]->type(), next_leaf));
       }
       ColumnSet& set = sets_[unit == TimeUnit::MICRO ? 1 : 0];
       set.leaves.append_range(leaves);
