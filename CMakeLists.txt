@@ -10,7 +10,7 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
 find_package(Arrow REQUIRED)
 find_package(Parquet REQUIRED)
-foreach(package CLI11 FastFloat fmt GTest hwy Iconv LibLZMA simdjson simdutf Threads zstd)
+foreach(package CLI11 FastFloat fmt GTest hwy Iconv LibLZMA simdjson simdutf Snappy Threads zstd)
   find_package(${package} REQUIRED)
 endforeach()
 find_library(ISAL_LIBRARY isal REQUIRED)
@@ -32,8 +32,8 @@ target_compile_definitions(decant_library PUBLIC
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2|HWY_ALL_SVE|HWY_NEON_BF16)")
 target_link_libraries(decant_library PUBLIC
   Arrow::arrow_shared Parquet::parquet_shared FastFloat::fast_float fmt::fmt hwy::hwy Iconv::Iconv
-  LibLZMA::LibLZMA simdjson::simdjson simdutf::simdutf Threads::Threads zstd::libzstd_shared
-  ${ISAL_LIBRARY} ${LZ4_LIBRARY})
+  LibLZMA::LibLZMA simdjson::simdjson simdutf::simdutf Snappy::snappy Threads::Threads
+  zstd::libzstd_shared ${ISAL_LIBRARY} ${LZ4_LIBRARY})
 target_precompile_headers(decant_library PRIVATE
   <algorithm> <functional> <map> <memory> <mutex> <optional> <span> <string> <unordered_map> <vector>
   <arrow/array.h> <arrow/record_batch.h> <arrow/type.h> <fmt/format.h>)

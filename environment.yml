@@ -17,12 +17,14 @@ dependencies:
   - uv=0.12
   - libarrow=25.0.0
   - libparquet=25.0.0
+  - orc=2.3
   - simdjson=4.6
   - simdutf=8.2
   - fast_float=8.1
   - libhwy=1.4
   - isa-l=2.32
   - zstd=1.5.7
+  - snappy=1.2
   - lz4-c=1.10
   - libiconv=1.18
   - liblzma-devel=5.8

@@ -12,8 +12,9 @@ struct Problem {
   std::string reason;
   std::string hint;  ///< The option or step that helps.
   std::string file;
-  std::optional<int64_t> line;  ///< Physical line of a text input, from 1.
-  std::optional<int64_t> row;   ///< Row of the table, from 1, where there is no line.
+  std::optional<int64_t> line;    ///< Physical line of a text input, from 1.
+  std::optional<int64_t> row;     ///< Row of the table, from 1, where there is no line.
+  std::optional<int64_t> offset;  ///< In bytes from 0, of a damaged part of a binary input.
   std::string column;
   std::optional<std::string> text;  ///< The offending text.
 

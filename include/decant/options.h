@@ -14,7 +14,7 @@ struct ReadOptions {
   std::vector<std::string> select;
   std::optional<int64_t> limit;
   std::vector<std::string> casts;  ///< Each is COLUMN=TYPE.
-  std::string schema;              ///< Path of a file that `decant schema --json` printed.
+  std::string schema;              ///< Path of an Avro schema, or of what `schema --json` printed.
   std::string rejects;
 
   std::optional<char> delimiter;
@@ -33,6 +33,10 @@ struct WriteOptions {
   std::string to;
   std::string compression;  ///< NAME or NAME:LEVEL.
   std::optional<int64_t> row_group_size;
+  std::optional<int64_t> stripe_size;  ///< In bytes.
+  std::vector<std::string> bloom;
+  std::string avro_schema;  ///< Path of an .avsc file.
+  bool append = false;
 
   std::optional<char> delimiter;
   std::string null;

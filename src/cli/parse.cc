@@ -99,7 +99,7 @@ void add_read_options(CLI::App& app, ReadOptions& read) {
   input.value("--cast", "COLUMN=TYPE", read.casts,
               "Give a column this type, rounding if need be; may be repeated");
   input.value("--schema", "FILE", read.schema,
-              "Take the types from what `decant schema --json` printed");
+              "Read under an Avro schema, or under what `decant schema --json` printed");
 
   Group text(app, "Text input");
   text.text(
@@ -137,7 +137,18 @@ void add_write_options(CLI::App& app, WriteOptions& write) {
                "none, snappy, zstd, lz4, gzip, bzip2, xz or brotli, as the format allows");
   output.count(
       "--row-group-size", 1, [&](int64_t rows) { write.row_group_size = rows; },
-      "Rows in each Parquet row group or Feather batch");
+      "Rows in each Parquet row group, ORC stripe or Feather batch");
+  output
+      .value("--stripe-size", "SIZE", write.stripe_size,
+             "Bytes of values in each ORC stripe, such as 64MB")
+      ->transform(CLI::AsSizeValue(false));
+  output
+      .text(
+          "--bloom", "A,B", [&](const std::string& list) { add_names(list, write.bloom); },
+          "Write ORC bloom filters for these columns")
+      ->trigger_on_parse();
+  output.value("--avro-schema", "FILE", write.avro_schema, "Write Avro with this schema");
+  output.flag("--append", write.append, true, "Add the rows to an Avro file");
 
   Group text(app, "Delimited output");
   text.text(

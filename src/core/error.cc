@@ -13,6 +13,7 @@ std::string Problem::describe() const {
   if (!file.empty()) address.push_back(file);
   if (line) address.push_back(fmt::format("line {}", *line));
   if (row && !line) address.push_back(fmt::format("row {}", *row));
+  if (offset) address.push_back(fmt::format("byte {}", *offset));
   if (!column.empty()) address.push_back("column " + in_quotes(column));
 
   std::string message = address.empty() ? reason : join(address, ", ") + ": " + reason;

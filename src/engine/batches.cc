@@ -6,6 +6,8 @@
 #include <algorithm>
 
 #include "formats/batches_part.h"
+#include "schema/carry.h"
+#include "values/coded.h"
 
 namespace decant {
 namespace {
@@ -14,6 +16,7 @@ constexpr int64_t kSliceRows = 8192;
 constexpr int64_t kSliceBytes = int64_t{16} << 20;
 
 int64_t bytes_of(const arrow::ArrayData& data) {
+  if (is_coded(data)) return decoded_bytes(data);
   int64_t bytes = 0;
   for (const auto& buffer : data.buffers) bytes += buffer ? buffer->size() : 0;
   for (const auto& child : data.child_data) bytes += bytes_of(*child);
@@ -69,7 +72,12 @@ BatchStream::BatchStream(Table& table, std::optional<int64_t> limit, const Budge
                        .slots = int64_t{1} << 20,
                        .threads = budget.threads}),
           [](Part& part, const OrderedWork::Emit& emit) {
-            part.decode([&](const BatchPtr& batch) { for_each_slice(batch, emit); });
+            part.decode([&](const BatchPtr& batch) {
+              for_each_slice(batch, [&](Product slice) {
+                slice.batch = recast(*slice.batch, batch->schema());
+                emit(std::move(slice));
+              });
+            });
           },
           budget) {}
 

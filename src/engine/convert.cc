@@ -38,7 +38,7 @@ Summary pour_table(Table& table, Output& output, const ReadOptions& read, const 
   const SchemaPtr stored = stored_schema(table, output.format().holds, read, run);
   // The fast path: one worker takes a part all the way from the input to a finished chunk.
   const bool parts_suit = table.input_count() == 1 || output.format().is_text();
-  if (parts_suit && !read.limit && !write.row_group_size) {
+  if (parts_suit && !read.limit && !write.row_group_size && !write.stripe_size) {
     return output.pour(table.schema(), stored, table.parts(output.chunk_size()));
   }
   BatchStream batches(table, read.limit, Budget(run));

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "core/strings.h"
 #include "schema/stored_types.h"
@@ -48,6 +49,22 @@ Compression choose_compression(const std::string& path, const Format& format,
   return compression;
 }
 
+void require_own_options(const Format& format, const WriteOptions& options) {
+  const std::array<std::pair<std::string_view, bool>, 4> given{{
+      {"--append", options.append},
+      {"--avro-schema", !options.avro_schema.empty()},
+      {"--bloom", !options.bloom.empty()},
+      {"--stripe-size", options.stripe_size.has_value()},
+  }};
+  for (const auto& [option, is_given] : given) {
+    if (is_given && !std::ranges::contains(format.own_options, option)) {
+      throw Error(fmt::format("{} does not apply to {}", option, format.name));
+    }
+  }
+  if (options.row_group_size.value_or(1) < 1) throw Error("--row-group-size must be at least 1");
+  if (options.stripe_size.value_or(1) < 1) throw Error("--stripe-size must be at least 1");
+}
+
 /// After how many rows to end a chunk of this part. A part that is only somewhat too long stays
 /// whole.
 int64_t rows_per_chunk(const Part& part, int64_t wanted) {
@@ -64,21 +81,22 @@ void encode(Part& part, const Writer& writer, const SchemaPtr& stored, const Par
   int64_t batch_bytes = 0;
   const auto end_chunk = [&] {
     batch_bytes = 0;
-    std::unique_ptr<Chunk> chunk = std::exchange(encoder, nullptr)->finish();
+    std::unique_ptr<Chunk> chunk = encoder->finish();
+    if (!encoder->is_reusable()) encoder = nullptr;
     const int64_t bytes = chunk->bytes;
     emit({.chunk = std::move(chunk), .rows = std::exchange(rows, 0), .bytes = bytes});
   };
   part.decode([&](const BatchPtr& batch) {
     for_each_slice(batch, [&](const Product& slice) {
-      if (encoder && (rows >= most_rows || encoder->bytes().value_or(batch_bytes) >= size.bytes))
+      if (rows > 0 && (rows >= most_rows || encoder->bytes().value_or(batch_bytes) >= size.bytes))
         end_chunk();
       if (!encoder) encoder = writer.make_encoder();
-      encoder->add(*recast(*slice.batch, stored));
+      encoder->add(*recast(*slice.batch, stored, encoder->takes_codes()));
       rows += slice.rows;
       batch_bytes += slice.bytes;
     });
   });
-  if (encoder) end_chunk();
+  if (rows > 0) end_chunk();
 }
 
 }  // namespace
@@ -89,12 +107,13 @@ Output::Output(const std::string& path, const WriteOptions& options, const RunOp
       format_(choose_format(path, options)),
       compression_(choose_compression(path, format_, options)),
       target_(path, run.overwrite) {
-  if (options.row_group_size.value_or(1) < 1) throw Error("--row-group-size must be at least 1");
+  require_own_options(format_, options);
 }
 
 PartSize Output::chunk_size() const {
-  return {.rows = options_.row_group_size.value_or(kChunkRows),
-          .bytes = options_.row_group_size ? INT64_MAX : format_.chunk_bytes,
+  return {.rows = options_.row_group_size.value_or(options_.stripe_size ? INT32_MAX : kChunkRows),
+          .bytes = options_.stripe_size.value_or(options_.row_group_size ? INT64_MAX
+                                                                         : format_.chunk_bytes),
           .slots = format_.chunk_slots,
           .threads = budget_.threads};
 }

@@ -30,6 +30,9 @@ struct Format {
   /// Text is cut so that a chunk has no more values than this, nulls included.
   int64_t chunk_slots = int64_t{1} << 20;
 
+  /// Which of `--append`, `--avro-schema`, `--bloom` and `--stripe-size` its writer takes.
+  std::vector<std::string_view> own_options;
+
   /// Whether the bytes are this format's, by its magic. Null for text.
   bool (*recognizes)(Source&) = nullptr;
   Holds holds = nullptr;

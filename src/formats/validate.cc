@@ -13,7 +13,6 @@ namespace decant {
 namespace {
 
 using arrow::Type;
-using DataPtr = std::shared_ptr<arrow::ArrayData>;
 
 /// With plain bytes for the types whose values Arrow would check one by one.
 TypePtr as_bytes(const TypePtr& type) {

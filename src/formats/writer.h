@@ -30,6 +30,11 @@ class Encoder {
   /// The size so far; nothing if the batches are only kept until `finish`.
   [[nodiscard]] virtual std::optional<int64_t> bytes() const { return std::nullopt; }
   virtual std::unique_ptr<Chunk> finish() = 0;
+
+  /// Whether columns may come coded: see values/coded.h.
+  [[nodiscard]] virtual bool takes_codes() const { return false; }
+  /// Whether it can go on to the next chunk after `finish`, with what it knows of dictionaries.
+  [[nodiscard]] virtual bool is_reusable() const { return false; }
 };
 
 class Writer {

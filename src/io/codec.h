@@ -26,11 +26,19 @@ Compression parse_compression(std::string_view text);
 /// The codec that a lower-case file suffix such as "gz" stands for.
 std::optional<Codec> codec_of_suffix(std::string_view suffix);
 
-/// Whether lz4 is written in its frame format, as in files, or as a bare block, as in Parquet.
-enum class Framing : uint8_t { kFile, kBlock };
+/// What surrounds compressed bytes.
+enum class Framing : uint8_t {
+  kFile,   ///< As the codec's own tool writes it. Such pieces may follow each other.
+  kBlock,  ///< As in Parquet: lz4 has no frame.
+  kBare,   ///< As in Avro and ORC: nor has deflate a gzip header.
+};
 
-/// Appends `input` compressed on its own. In a file, such pieces may follow each other.
+/// Appends `input` compressed on its own.
 void compress(const Compression& compression, Framing framing, std::string_view input, Bytes& out);
+
+/// Appends what one piece holds, and refuses more than `most` bytes. Memory is taken as the bytes
+/// come, except for lz4 and brotli, so a false size in the piece costs nothing.
+void decompress(Codec codec, Framing framing, std::string_view input, size_t most, Bytes& out);
 
 /// The contents of `source` if its first bytes are those of a codec or a zip file; else `source`.
 std::shared_ptr<Source> decompressed(std::shared_ptr<Source> source);

@@ -26,21 +26,21 @@ void compress_zstd(int level, Framing framing, std::string_view input, Bytes& ou
   thread_local const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(),
                                                                                   ZSTD_freeCCtx);
   ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, level);
-  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, framing == Framing::kFile ? 1 : 0);
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, framing == Framing::kBlock ? 0 : 1);
   const size_t size = ZSTD_compress2(context.get(), out.room(bound(input)), bound(input),
                                      input.data(), input.size());
   if (ZSTD_isError(size) != 0) throw Error(std::string("zstd: ") + ZSTD_getErrorName(size));
   out.advance(size);
 }
 
-void compress_fast_gzip(std::string_view input, Bytes& out) {
+void compress_fast_gzip(Framing framing, std::string_view input, Bytes& out) {
   thread_local Buffer<uint8_t> tables;
   const auto stream = std::make_unique_for_overwrite<isal_zstream>();
   isal_deflate_stateless_init(stream.get());
   stream->level = 2;
   stream->level_buf = tables.reset(ISAL_DEF_LVL2_DEFAULT);
   stream->level_buf_size = ISAL_DEF_LVL2_DEFAULT;
-  stream->gzip_flag = IGZIP_GZIP;
+  stream->gzip_flag = framing == Framing::kBare ? IGZIP_DEFLATE : IGZIP_GZIP;
   stream->end_of_stream = 1;
   stream->next_in = const_cast<uint8_t*>(octets(input));
   stream->avail_in = static_cast<uint32_t>(input.size());
@@ -65,11 +65,21 @@ std::unique_ptr<arrow::util::Codec> arrow_codec(arrow::Compression::type type,
       arrow::util::Codec::Create(type, level.value_or(arrow::util::kUseDefaultCompressionLevel)));
 }
 
+void compress_with(arrow::util::Codec& codec, std::string_view input, Bytes& out) {
+  const int64_t size = codec.MaxCompressedLen(std::ssize(input), octets(input));
+  out.advance(unwrap(codec.Compress(std::ssize(input), octets(input), size, room(out, size))));
+}
+
 void compress_block(arrow::Compression::type type, std::optional<int> level, std::string_view input,
                     Bytes& out) {
-  const auto codec = arrow_codec(type, level);
-  const int64_t size = codec->MaxCompressedLen(std::ssize(input), octets(input));
-  out.advance(unwrap(codec->Compress(std::ssize(input), octets(input), size, room(out, size))));
+  compress_with(*arrow_codec(type, level), input, out);
+}
+
+void compress_zlib(int level, Framing framing, std::string_view input, Bytes& out) {
+  arrow::util::GZipCodecOptions options;
+  options.compression_level = level;
+  if (framing == Framing::kBare) options.gzip_format = arrow::util::GZipFormat::DEFLATE;
+  compress_with(*unwrap(arrow::util::Codec::Create(arrow::Compression::GZIP, options)), input, out);
 }
 
 /// Snappy is slowest on identifiers and hashes, where it finds many matches that save next to
@@ -143,9 +153,9 @@ void compress(const Compression& compression, Framing framing, std::string_view 
       break;
     case Codec::kGzip:
       if (level) {  // Users mean zlib's levels; ISA-L's are another scale.
-        compress_block(arrow::Compression::GZIP, level, input, out);
+        compress_zlib(*level, framing, input, out);
       } else {
-        compress_fast_gzip(input, out);
+        compress_fast_gzip(framing, input, out);
       }
       break;
   }

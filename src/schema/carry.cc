@@ -19,14 +19,23 @@ TypePtr plain_decimal(const arrow::DecimalType& type) {
   const int scale = std::max(type.scale(), 0);
   const int precision = std::max(type.precision() - type.scale(), 0) + scale;
   if (precision > arrow::Decimal256Type::kMaxPrecision) return arrow::utf8();
-  return precision > arrow::Decimal128Type::kMaxPrecision ? arrow::decimal256(precision, scale)
-                                                          : arrow::decimal128(precision, scale);
+  const TypePtr plain = precision > arrow::Decimal128Type::kMaxPrecision
+                            ? arrow::decimal256(precision, scale)
+                            : arrow::decimal128(precision, scale);
+  return plain->Equals(type) ? arrow::utf8() : plain;
 }
 
-TypePtr struct_of_members(const arrow::DataType& union_type) {
+/// Seconds become milliseconds, and then a named zone becomes UTC.
+TypePtr plain_timestamp(const arrow::TimestampType& type) {
+  if (type.unit() == arrow::TimeUnit::SECOND)
+    return arrow::timestamp(arrow::TimeUnit::MILLI, type.timezone());
+  return arrow::timestamp(type.unit(), type.timezone().empty() ? "" : "UTC");
+}
+
+arrow::FieldVector nullable_members(const arrow::DataType& union_type) {
   arrow::FieldVector fields;
   for (const auto& field : union_type.fields()) fields.push_back(field->WithNullable(true));
-  return arrow::struct_(fields);
+  return fields;
 }
 
 /// The next type to try. Each step is one that `recast` can take, and take back.
@@ -46,8 +55,8 @@ TypePtr stand_in(const arrow::DataType& type) {
     case Type::LARGE_LIST_VIEW:
     case Type::FIXED_SIZE_LIST:
     case Type::MAP: return arrow::list(type.field(0));
-    case Type::SPARSE_UNION:
-    case Type::DENSE_UNION: return struct_of_members(type);
+    case Type::DENSE_UNION: return arrow::sparse_union(nullable_members(type));
+    case Type::SPARSE_UNION: return arrow::struct_(nullable_members(type));
     case Type::LIST:
     case Type::STRUCT: return arrow::extension::json();
     case Type::DECIMAL32:
@@ -55,10 +64,21 @@ TypePtr stand_in(const arrow::DataType& type) {
     case Type::DECIMAL128:
     case Type::DECIMAL256: return plain_decimal(static_cast<const arrow::DecimalType&>(type));
     case Type::DATE64: return arrow::date32();
-    case Type::TIME32: return arrow::time32(arrow::TimeUnit::MILLI);
-    case Type::TIMESTAMP:
-      return arrow::timestamp(arrow::TimeUnit::MILLI,
-                              static_cast<const arrow::TimestampType&>(type).timezone());
+    case Type::TIME32:
+      return static_cast<const arrow::TimeType&>(type).unit() == arrow::TimeUnit::SECOND
+                 ? arrow::time32(arrow::TimeUnit::MILLI)
+                 : arrow::int32();
+    case Type::TIMESTAMP: return plain_timestamp(static_cast<const arrow::TimestampType&>(type));
+    case Type::NA: return arrow::utf8();
+    case Type::INT8:
+    case Type::UINT8: return arrow::int16();
+    case Type::INT16:
+    case Type::UINT16: return arrow::int32();
+    case Type::UINT32:
+    case Type::TIME64:
+    case Type::DURATION: return arrow::int64();
+    case Type::UINT64: return arrow::decimal128(20, 0);
+    case Type::HALF_FLOAT: return arrow::float32();
     case Type::INTERVAL_MONTHS: return arrow::struct_({field("months", arrow::int32())});
     case Type::INTERVAL_DAY_TIME:
       return arrow::struct_({field("days", arrow::int32()), field("milliseconds", arrow::int32())});
@@ -112,8 +132,8 @@ TypePtr carried_type(const TypePtr& type, Holds holds) {
 SchemaPtr carried_schema(const arrow::Schema& schema, Holds holds) {
   arrow::FieldVector fields;
   for (const auto& field : schema.fields()) {
-    fields.push_back(field->WithType(
-        in_column(field->name(), [&] { return carried_type(field->type(), holds); })));
+    fields.push_back(with_type(
+        *field, in_column(field->name(), [&] { return carried_type(field->type(), holds); })));
   }
   return arrow::schema(std::move(fields), schema.metadata());
 }

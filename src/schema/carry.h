@@ -23,6 +23,8 @@ TypePtr restorable_type(const TypePtr& type);
 /// The same values under `type`, which is the carried type of the array's or the other way round.
 /// Throws where a value would change.
 ArrayPtr recast(const ArrayPtr& array, const TypePtr& type);
-BatchPtr recast(const arrow::RecordBatch& batch, const SchemaPtr& schema);
+/// Columns that are coded (see values/coded.h) are decoded, unless `keep_codes` and their type
+/// stays.
+BatchPtr recast(const arrow::RecordBatch& batch, const SchemaPtr& schema, bool keep_codes = false);
 
 }  // namespace decant

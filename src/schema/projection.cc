@@ -15,6 +15,7 @@
 #include "schema/carry.h"
 #include "schema/cast.h"
 #include "schema/schema_file.h"
+#include "values/coded.h"
 #include "values/column_parser.h"
 #include "values/type_text.h"
 
@@ -179,9 +180,11 @@ BatchPtr Projection::apply(const arrow::RecordBatch& batch) const {
     auto column = source < 0
                       ? unwrap(arrow::MakeArrayOfNull(field->type(), batch.num_rows()))->data()
                       : batch.column_data(source);
-    if (!column->type->Equals(field->type())) {
+    if (is_coded(*column) && !column->dictionary->type->Equals(field->type()))
+      column = decoded(*column);
+    if (!is_coded(*column) && !column->type->Equals(field->type())) {
       column = in_column(field->name(), [&] {
-        return cast_values(batch.column(source), field->type(), choice_.fit_of(field->name()),
+        return cast_values(arrow::MakeArray(column), field->type(), choice_.fit_of(field->name()),
                            choice_.rules)
             ->data();
       });

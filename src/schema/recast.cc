@@ -9,6 +9,7 @@
 #include "core/buffer.h"
 #include "core/check.h"
 #include "schema/carry.h"
+#include "values/coded.h"
 #include "values/column_parser.h"
 #include "values/print.h"
 #include "values/type_text.h"
@@ -182,6 +183,7 @@ arrow::ArrayVector recast_fields(const arrow::StructArray& array, const arrow::D
   return fields;
 }
 
+/// A struct with one member set, or null.
 ArrayPtr from_union(const ArrayPtr& array, const TypePtr& type) {
   const auto& members = as<arrow::UnionArray>(array);
   const bool dense = array->type_id() == Type::DENSE_UNION;
@@ -194,7 +196,11 @@ ArrayPtr from_union(const ArrayPtr& array, const TypePtr& type) {
     }
     fields.push_back(take(members.field(member), picks.finish(), type->field(member)->type()));
   }
-  return make_array(type, array->length(), {nullptr}, fields);
+  BitmapBuilder validity;
+  for (int64_t i = 0; i < array->length(); ++i) {
+    validity.append(fields[members.child_id(i)]->IsValid(i) ? 1 : 0, 1);
+  }
+  return make_array(arrow::struct_(type->fields()), array->length(), {validity.finish()}, fields);
 }
 
 ArrayPtr to_union(const arrow::StructArray& array, const TypePtr& type) {
@@ -286,6 +292,9 @@ ArrayPtr recast(const ArrayPtr& array, const TypePtr& type) {
     return take(encoded.dictionary(), encoded.indices(), type);
   }
   if (to == Type::RUN_END_ENCODED) return to_runs(array, type);
+  if (to == Type::NA && array->null_count() == array->length()) {
+    return std::make_shared<arrow::NullArray>(array->length());
+  }
 
   if (to == Type::STRING && (is_composite(from) || arrow::is_decimal(from))) {
     return print_strings(recast(array, carried_type(array->type(), holds_as_text)), Style::kJson);
@@ -295,19 +304,24 @@ ArrayPtr recast(const ArrayPtr& array, const TypePtr& type) {
     return recast(parse_strings(as<arrow::StringArray>(array), plan), type);
   }
   if (from == Type::STRUCT) return from_struct(as<arrow::StructArray>(array), type);
-  if (arrow::is_union(from)) return from_union(array, type);
+  if (arrow::is_union(from)) return recast(from_union(array, type), type);
   if (arrow::is_interval(from)) return from_interval(array, type);
   if (arrow::is_nested(from)) return to_lists(array, type);
   return recast_scalars(array, type);
 }
 
-BatchPtr recast(const arrow::RecordBatch& batch, const SchemaPtr& schema) {
+BatchPtr recast(const arrow::RecordBatch& batch, const SchemaPtr& schema, bool keep_codes) {
   arrow::ArrayDataVector columns = batch.column_data();
   for (int i = 0; i < schema->num_fields(); ++i) {
     const arrow::Field& field = *schema->field(i);
+    if (is_coded(*columns[i])) {
+      if (keep_codes && columns[i]->dictionary->type->Equals(field.type())) continue;
+      columns[i] = in_column(field.name(), [&] { return decoded(*columns[i]); });
+    }
     if (columns[i]->type->Equals(field.type())) continue;
-    columns[i] =
-        in_column(field.name(), [&] { return recast(batch.column(i), field.type()); })->data();
+    columns[i] = in_column(field.name(), [&] {
+                   return recast(arrow::MakeArray(columns[i]), field.type());
+                 })->data();
   }
   return arrow::RecordBatch::Make(schema, batch.num_rows(), std::move(columns));
 }

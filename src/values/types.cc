@@ -33,6 +33,12 @@ bool contains_type(const arrow::DataType& type,
       type.fields(), [&](const auto& field) { return contains_type(*field->type(), test); });
 }
 
+std::shared_ptr<arrow::Field> with_type(const arrow::Field& field, const TypePtr& type) {
+  const bool leaves_union =
+      arrow::is_union(field.type()->storage_id()) && !arrow::is_union(type->storage_id());
+  return leaves_union ? field.WithType(type)->WithNullable(true) : field.WithType(type);
+}
+
 TypePtr with_children(const TypePtr& type, const std::function<TypePtr(const TypePtr&)>& change) {
   if (type->id() == Type::DICTIONARY) {
     const auto& dictionary = static_cast<const arrow::DictionaryType&>(*type);
@@ -43,10 +49,11 @@ TypePtr with_children(const TypePtr& type, const std::function<TypePtr(const Typ
     const auto& map = static_cast<const arrow::MapType&>(*type);
     const auto key = map.key_field()->WithType(change(map.key_type()));
     return std::make_shared<arrow::MapType>(
-        key, map.item_field()->WithType(change(map.item_type())), map.keys_sorted());
+        key, with_type(*map.item_field(), change(map.item_type())), map.keys_sorted());
   }
   arrow::FieldVector fields;
-  for (const auto& field : type->fields()) fields.push_back(field->WithType(change(field->type())));
+  for (const auto& field : type->fields())
+    fields.push_back(with_type(*field, change(field->type())));
   switch (type->id()) {
     case Type::STRUCT: return arrow::struct_(fields);
     case Type::LIST: return arrow::list(fields[0]);

@@ -13,6 +13,7 @@ namespace decant {
 
 using TypePtr = std::shared_ptr<arrow::DataType>;
 using ArrayPtr = std::shared_ptr<arrow::Array>;
+using DataPtr = std::shared_ptr<arrow::ArrayData>;
 using BatchPtr = std::shared_ptr<arrow::RecordBatch>;
 using SchemaPtr = std::shared_ptr<arrow::Schema>;
 
@@ -34,6 +35,10 @@ bool contains_type(const arrow::DataType& type,
 
 /// The same kind of type, with `change` applied to the types directly inside it, in order.
 TypePtr with_children(const TypePtr& type, const std::function<TypePtr(const TypePtr&)>& change);
+
+/// `field` with another type. A union's nulls lie in its members, so what stands in for one is
+/// nullable.
+std::shared_ptr<arrow::Field> with_type(const arrow::Field& field, const TypePtr& type);
 
 /// An extension array as its storage; any other array as it is.
 ArrayPtr storage_of(const ArrayPtr& array);

@@ -30,7 +30,7 @@ BatchPtr GrowingDictionaries::change_each(const arrow::RecordBatch& batch, Chang
   return arrow::RecordBatch::Make(batch.schema(), batch.num_rows(), std::move(columns));
 }
 
-GrowingDictionaries::DataPtr GrowingDictionaries::renumber(const DataPtr& data, Field& field) {
+DataPtr GrowingDictionaries::renumber(const DataPtr& data, Field& field) {
   const ArrayPtr dictionary = arrow::MakeArray(data->dictionary);
   if (!field.first) field.first = dictionary;
   const auto identical = arrow::EqualOptions().nans_equal(true).signed_zeros_equal(false);

@@ -19,8 +19,6 @@ class GrowingDictionaries {
   BatchPtr with_final_dictionaries(const arrow::RecordBatch& batch);
 
  private:
-  using DataPtr = std::shared_ptr<arrow::ArrayData>;
-
   struct Field {
     ArrayPtr first;
     std::unique_ptr<arrow::DictionaryUnifier> unifier;  // Set once a second one has come.

@@ -1,0 +1,155 @@
+#include <arrow/util/compression.h>
+#include <fmt/format.h>
+#include <isa-l/igzip_lib.h>
+#include <snappy.h>
+#include <zstd.h>
+
+#include <cstring>
+
+#include "core/check.h"
+#include "io/codec.h"
+#include "io/source.h"
+
+namespace decant {
+namespace {
+
+[[noreturn]] void refuse_damaged(Codec codec) {
+  throw Error(fmt::format("the {} data is damaged", codec_name(codec)));
+}
+
+void require_within(size_t size, size_t most) {
+  if (size > most) throw Error(fmt::format("the compressed data holds more than {} bytes", most));
+}
+
+/// Calls `step` with room for more output, and with a count to add to, until it returns true.
+template <class Step>
+void grow_until_done(size_t first_room, size_t most, Bytes& out, Step step) {
+  size_t size = 0;
+  for (bool is_done = false; !is_done;) {
+    const size_t room = std::min(std::max(first_room, size), most + 1 - size);
+    size_t written = 0;
+    is_done = step(std::span(out.room(room), room), written);
+    out.advance(written);
+    require_within(size += written, most);
+  }
+}
+
+size_t likely_size(std::string_view input) { return 8 * input.size() + 4096; }
+
+void decompress_snappy(std::string_view input, size_t most, Bytes& out) {
+  constexpr size_t kBestRatio = 22;  // Three bytes copy at most 64.
+  size_t size = 0;
+  if (!snappy::GetUncompressedLength(input.data(), input.size(), &size) ||
+      size > kBestRatio * input.size()) {
+    refuse_damaged(Codec::kSnappy);
+  }
+  require_within(size, most);
+  if (!snappy::RawUncompress(input.data(), input.size(), out.extend(size))) {
+    refuse_damaged(Codec::kSnappy);
+  }
+}
+
+void decompress_zstd(std::string_view input, size_t most, Bytes& out) {
+  thread_local const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(),
+                                                                                  ZSTD_freeDCtx);
+  ZSTD_DCtx_reset(context.get(), ZSTD_reset_session_only);
+  // With room for the whole frame, zstd needs no window of its own.
+  constexpr size_t kTrustedSize = size_t{8} << 20;
+  const size_t claimed = ZSTD_getFrameContentSize(input.data(), input.size());
+  const size_t room = std::max(claimed < kTrustedSize ? claimed : 0, likely_size(input));
+  ZSTD_inBuffer in{.src = input.data(), .size = input.size(), .pos = 0};
+  grow_until_done(room, most, out, [&](std::span<char> space, size_t& written) {
+    ZSTD_outBuffer to{.dst = space.data(), .size = space.size(), .pos = 0};
+    const size_t wanted = ZSTD_decompressStream(context.get(), &to, &in);
+    const bool is_cut = wanted != 0 && in.pos == in.size && to.pos < to.size;
+    if (ZSTD_isError(wanted) != 0 || is_cut) refuse_damaged(Codec::kZstd);
+    written = to.pos;
+    return wanted == 0 && in.pos == in.size;
+  });
+}
+
+/// Bytes may follow the end of a bare stream: some Avro writers leave a part of zlib's checksum.
+void decompress_deflate(Framing framing, std::string_view input, size_t most, Bytes& out) {
+  thread_local const auto state = std::make_unique_for_overwrite<inflate_state>();
+  do {
+    isal_inflate_init(state.get());
+    const bool is_gzip = input.starts_with("\x1F\x8B");
+    state->crc_flag = framing == Framing::kBare ? ISAL_DEFLATE : is_gzip ? ISAL_GZIP : ISAL_ZLIB;
+    state->next_in = reinterpret_cast<uint8_t*>(const_cast<char*>(input.data()));
+    state->avail_in = static_cast<uint32_t>(input.size());
+    grow_until_done(likely_size(input), most, out, [&](std::span<char> space, size_t& written) {
+      const auto room = static_cast<uint32_t>(std::min<size_t>(space.size(), INT32_MAX));
+      state->next_out = reinterpret_cast<uint8_t*>(space.data());
+      state->avail_out = room;
+      const bool is_fine = isal_inflate(state.get()) == ISAL_DECOMP_OK;
+      const bool is_done = state->block_state == ISAL_BLOCK_FINISH;
+      if (!is_fine || (!is_done && state->avail_out > 0)) refuse_damaged(Codec::kGzip);
+      written = room - state->avail_out;
+      return is_done;
+    });
+    most -= state->total_out;
+    input.remove_prefix(input.size() - state->avail_in);
+  } while (framing != Framing::kBare && !input.empty());
+}
+
+void decompress_by_arrow(Codec codec, arrow::Compression::type type, std::string_view input,
+                         size_t most, Bytes& out) {
+  const auto size =
+      unwrap(arrow::util::Codec::Create(type))
+          ->Decompress(std::ssize(input), reinterpret_cast<const uint8_t*>(input.data()),
+                       static_cast<int64_t>(most), reinterpret_cast<uint8_t*>(out.room(most)));
+  if (!size.ok()) refuse_damaged(codec);
+  out.advance(*size);
+}
+
+class PieceSource final : public Source {
+ public:
+  explicit PieceSource(std::string_view bytes) : bytes_(bytes) {}
+
+  size_t read_at(int64_t offset, std::span<char> out) override {
+    return bytes_.copy(out.data(), out.size(), std::min<size_t>(offset, bytes_.size()));
+  }
+
+ private:
+  std::string_view bytes_;
+};
+
+/// The slow codecs lose nothing by going through their streams.
+void decompress_as_file(Codec codec, std::string_view input, size_t most, Bytes& out) {
+  const auto piece = std::make_shared<PieceSource>(input);
+  const std::shared_ptr<Source> contents = decompressed(piece);
+  if (contents == piece) refuse_damaged(codec);
+  int64_t offset = 0;
+  grow_until_done(likely_size(input), most, out, [&](std::span<char> space, size_t& written) {
+    written = contents->read_at(offset, space);
+    contents->release(offset += static_cast<int64_t>(written));
+    return written < space.size();
+  });
+}
+
+}  // namespace
+
+void decompress(Codec codec, Framing framing, std::string_view input, size_t most, Bytes& out) {
+  if (codec != Codec::kNone && !std::in_range<int32_t>(input.size())) {
+    throw Error("cannot decompress more than 2 GB in one piece");
+  }
+  switch (codec) {
+    case Codec::kNone: require_within(input.size(), most); return out.append_text(input);
+    case Codec::kSnappy: return decompress_snappy(input, most, out);
+    case Codec::kZstd: return decompress_zstd(input, most, out);
+    case Codec::kGzip: return decompress_deflate(framing, input, most, out);
+    case Codec::kBzip2:
+    case Codec::kXz: return decompress_as_file(codec, input, most, out);
+    case Codec::kBrotli:
+      return decompress_by_arrow(codec, arrow::Compression::BROTLI, input, most, out);
+    case Codec::kLz4:
+      if (framing == Framing::kFile) return decompress_as_file(codec, input, most, out);
+      // Hadoop puts sizes before its blocks; without them, this reads a bare block.
+      return decompress_by_arrow(
+          codec,
+          framing == Framing::kBlock ? arrow::Compression::LZ4_HADOOP : arrow::Compression::LZ4,
+          input, most, out);
+  }
+}
+
+}  // namespace decant
