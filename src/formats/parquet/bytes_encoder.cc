@@ -5,7 +5,8 @@
 #include <algorithm>
 
 #include "core/strings.h"
-#include "formats/parquet/bytes_dictionary.h"
+#include "formats/parquet/dictionary_encoder.h"
+#include "values/bytes_dictionary.h"
 #include "values/types.h"
 
 namespace decant {

@@ -2,9 +2,10 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <string_view>
 
-#include "formats/parquet/dictionary_encoder.h"
+#include "values/slot_table.h"
 
 namespace decant {
 
