@@ -130,6 +130,14 @@ std::shared_ptr<Source> make_seekable(std::shared_ptr<Source> source) {
   return std::make_shared<FileSource>(std::move(spool), 0, size);
 }
 
+std::string read_small_file(const std::string& path) {
+  constexpr int64_t kLargest = int64_t{64} << 20;
+  const std::shared_ptr<Source> source = make_seekable(open_source(path, /*single_pass=*/true));
+  const int64_t size = source->size().value_or(0);
+  if (size > kLargest) throw Error("this is too large for a schema: it is over 64 MB");
+  return source->read_text(0, size);
+}
+
 SourceCursor::SourceCursor(std::shared_ptr<Source> source) : source_(std::move(source)) {
   source_->rewind();
 }

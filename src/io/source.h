@@ -48,6 +48,9 @@ class Source {
 /// `single_pass` says that it need not be read again.
 std::shared_ptr<Source> open_source(const std::string& path, bool single_pass);
 
+/// The whole of a file such as a schema. Throws if it is over 64 MB.
+std::string read_small_file(const std::string& path);
+
 /// Keeps in memory what was read from the stream and not yet released. Each pass calls `open`.
 std::shared_ptr<Source> buffer_stream(std::function<std::unique_ptr<Stream>()> open);
 

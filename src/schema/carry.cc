@@ -116,6 +116,13 @@ bool holds_as_text(const arrow::DataType& type) {
   }
 }
 
+bool is_plain_decimal(const arrow::DataType& type) {
+  if (type.id() != Type::DECIMAL128 && type.id() != Type::DECIMAL256) return false;
+  const auto& decimal = static_cast<const arrow::DecimalType&>(type);
+  const bool is_narrowest = (type.id() == Type::DECIMAL256) == (decimal.precision() > 38);
+  return is_narrowest && decimal.scale() >= 0 && decimal.scale() <= decimal.precision();
+}
+
 TypePtr carried_type(const TypePtr& type, Holds holds) {
   TypePtr inner =
       with_children(type, [holds](const TypePtr& child) { return carried_type(child, holds); });

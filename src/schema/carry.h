@@ -13,6 +13,9 @@ using Holds = bool (*)(const arrow::DataType&);
 /// The types that values/ prints and parses, which are those that JSON holds.
 bool holds_as_text(const arrow::DataType& type);
 
+/// A decimal of the narrowest width from 128 bits, with a scale from 0 to its precision.
+bool is_plain_decimal(const arrow::DataType& type);
+
 /// `type`, or else the nearest one that the format holds and that can take its values.
 TypePtr carried_type(const TypePtr& type, Holds holds);
 SchemaPtr carried_schema(const arrow::Schema& schema, Holds holds);

@@ -12,6 +12,7 @@
 
 #include "core/check.h"
 #include "core/strings.h"
+#include "schema/avro_types.h"
 #include "schema/carry.h"
 #include "schema/cast.h"
 #include "schema/schema_file.h"
@@ -81,8 +82,9 @@ void require_column(const arrow::Schema& schema, const std::string& name, std::s
 std::shared_ptr<const arrow::KeyValueMetadata> without_descriptions(const arrow::Schema& schema) {
   if (!schema.metadata()) return nullptr;
   auto metadata = schema.metadata()->Copy();
-  for (const char* key : {"pandas", "geo", "r", "org.apache.spark.sql.parquet.row.metadata",
-                          "parquet.avro.schema", "avro.schema", "iceberg.schema", "huggingface"}) {
+  for (const char* key :
+       {"pandas", "geo", "r", "org.apache.spark.sql.parquet.row.metadata", "parquet.avro.schema",
+        "avro.schema", "iceberg.schema", "huggingface", kAvroSchemaKey}) {
     std::ignore = metadata->Delete(key);
   }
   return metadata;

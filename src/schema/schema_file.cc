@@ -106,10 +106,7 @@ std::string schema_json(const arrow::Schema& schema) {
 }
 
 SchemaPtr read_schema_file(const std::string& path) {
-  return in_file(path, [&] {
-    constexpr size_t kLargest = size_t{64} << 20;
-    return parse_schema(make_seekable(open_source(path, true))->read_text(0, kLargest));
-  });
+  return in_file(path, [&] { return parse_schema(read_small_file(path)); });
 }
 
 }  // namespace decant

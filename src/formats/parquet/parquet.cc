@@ -35,11 +35,7 @@ bool parquet_holds(const arrow::DataType& type) {
       return arrow::is_binary_like(
           static_cast<const arrow::DictionaryType&>(type).value_type()->id());
     case Type::DECIMAL128:
-    case Type::DECIMAL256: {
-      const auto& decimal = static_cast<const arrow::DecimalType&>(type);
-      const bool is_narrowest = (type.id() == Type::DECIMAL256) == (decimal.precision() > 38);
-      return is_narrowest && decimal.scale() >= 0 && decimal.scale() <= decimal.precision();
-    }
+    case Type::DECIMAL256: return is_plain_decimal(type);
     default: return holds_as_text(type);
   }
 }
