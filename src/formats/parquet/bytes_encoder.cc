@@ -6,6 +6,7 @@
 
 #include "core/strings.h"
 #include "formats/parquet/dictionary_encoder.h"
+#include "values/byte_strings.h"
 #include "values/bytes_dictionary.h"
 #include "values/types.h"
 
@@ -15,37 +16,6 @@ namespace {
 using arrow::Type;
 
 constexpr size_t kLongestBound = 64;
-constexpr int64_t kNeededSlack = 64;
-
-/// The least and greatest of some strings, mostly told by their first eight bytes.
-class ByteExtremes {
- public:
-  /// Decimals are signed, so their first bit is flipped for comparing.
-  ByteExtremes(std::string_view first, bool is_signed)
-      : flip_(is_signed ? uint64_t{1} << 63 : 0), min_{head(first), first}, max_(min_) {}
-
-  void add(std::string_view text) {
-    const uint64_t key = head(text);
-    if (key > min_.first && key < max_.first) [[likely]]
-      return;
-    const Keyed keyed(key, text);
-    if (keyed < min_) min_ = keyed;
-    if (max_ < keyed) max_ = keyed;
-  }
-  [[nodiscard]] std::string_view min() const { return min_.second; }
-  [[nodiscard]] std::string_view max() const { return max_.second; }
-
- private:
-  using Keyed = std::pair<uint64_t, std::string_view>;
-
-  [[nodiscard]] uint64_t head(std::string_view text) const {
-    return std::byteswap(load<uint64_t>(text.data()) & low_bits(8 * text.size())) ^ flip_;
-  }
-
-  uint64_t flip_;
-  Keyed min_;
-  Keyed max_;
-};
 
 Bound lower_bound(std::string_view min, bool is_text) {
   const std::string_view start =
@@ -53,19 +23,10 @@ Bound lower_bound(std::string_view min, bool is_text) {
   return {.value = std::string(start), .is_exact = start.size() == min.size()};
 }
 
-/// A long maximum is cut after a byte that can be raised by one. In text, the result must be UTF-8.
 std::optional<Bound> upper_bound(std::string_view max, bool is_text) {
   Bound bound = lower_bound(max, is_text);
-  if (bound.is_exact) return bound;
-  std::string& value = bound.value;
-  for (; !value.empty();
-       value.resize(is_text ? utf8_prefix(value, value.size() - 1).size() : value.size() - 1)) {
-    const auto last = static_cast<uint8_t>(value.back());
-    if (last == (is_text ? 0x7F : 0xFF) || (is_text && last == 0xBF)) continue;
-    ++value.back();
-    return bound;
-  }
-  return std::nullopt;
+  if (!bound.is_exact && !raise_prefix(bound.value, is_text)) return std::nullopt;
+  return bound;
 }
 
 class BytesEncoder final : public DictionaryEncoder {
@@ -81,7 +42,7 @@ class BytesEncoder final : public DictionaryEncoder {
     if (selection.array->type->id() == Type::DICTIONARY) return add_encoded(selection);
     if (width_ > 0) return add_fixed(selection);
     const Strings strings =
-        strings_of(*selection.array, selection[0], selection[selection.count - 1]);
+        strings_of(*selection.array, selection[0], selection[selection.count - 1], scratch());
     if (selection.positions == nullptr) {
       add_each(selection.count,
                [strings, first = selection.offset](size_t i) { return strings[first + i]; });
@@ -99,32 +60,10 @@ class BytesEncoder final : public DictionaryEncoder {
   }
 
  private:
-  struct Strings {
-    const int32_t* offsets;
-    const char* bytes;
-    int32_t base;
-
-    std::string_view operator[](size_t i) const {
-      return {bytes + (offsets[i] - base), static_cast<size_t>(offsets[i + 1] - offsets[i])};
-    }
-  };
-
   static Bytes& scratch() {
     thread_local Bytes bytes;
     bytes.clear();
     return bytes;
-  }
-
-  /// The strings from `first` to `last`, copied if their buffer has no slack after them.
-  static Strings strings_of(const arrow::ArrayData& array, int64_t first, int64_t last) {
-    const auto* const offsets = array.GetValues<int32_t>(1, 0);
-    const char* const bytes = array.GetValues<char>(2, 0);
-    if (bytes != nullptr && offsets[last + 1] + kNeededSlack <= array.buffers[2]->capacity()) {
-      return {.offsets = offsets, .bytes = bytes, .base = 0};
-    }
-    Bytes& copy = scratch();
-    copy.append({bytes + offsets[first], bytes + offsets[last + 1]});
-    return {.offsets = offsets, .bytes = copy.data(), .base = offsets[first]};
   }
 
   template <class Value>
