@@ -1,6 +1,6 @@
 #include "values/byte_scan.h"
 
-#include "core/buffer.h"
+
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "values/byte_scan.cc"
@@ -42,6 +42,15 @@ size_t find_special(const char* text, size_t size, char a, char b) {
   return i + hn::FindKnownFirstTrue(d, is_special(hn::LoadN(d, bytes + i, size - i), a, b));
 }
 
+size_t mark_special(const char* text, size_t size, char a, char b, uint64_t* marks) {
+  size_t count = 0;
+  for (size_t i = 0; i < size; i += 64) {
+    const auto test = [=](ByteVector v) HWY_ATTR { return is_special(v, a, b); };
+    count += hwy::PopCount(marks[i / 64] = match_block(text + i, test) & low_bits(size - i));
+  }
+  return count;
+}
+
 void mark_json_stops(const char* text, size_t blocks, uint64_t* string_stops,
                      uint64_t* literal_stops) {
   for (size_t i = 0; i < blocks; ++i, text += 64) {
@@ -63,6 +72,7 @@ namespace decant {
 
 HWY_EXPORT(tally_text);
 HWY_EXPORT(find_special);
+HWY_EXPORT(mark_special);
 HWY_EXPORT(mark_json_stops);
 
 TextTally tally_text(std::string_view text) {
@@ -71,6 +81,12 @@ TextTally tally_text(std::string_view text) {
 
 size_t find_special(std::string_view text, char a, char b) {
   return HWY_DYNAMIC_DISPATCH(find_special)(text.data(), text.size(), a, b);
+}
+
+size_t SpecialBytes::mark(std::string_view text, char a, char b) {
+  text_ = text;
+  uint64_t* const marks = marks_.reset(text.size() / 64 + 1);
+  return count_ = HWY_DYNAMIC_DISPATCH(mark_special)(text.data(), text.size(), a, b, marks);
 }
 
 void mark_json_stops(const char* text, size_t blocks_of_64, uint64_t* string_stops,

@@ -5,67 +5,44 @@
 
 #include <arrow/type_fwd.h>
 
-#include <memory>
-#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
-#include "core/buffer.h"
+#include "values/printer.h"
 #include "values/types.h"
 
 namespace decant {
-
-/// The text of each value of a column, end to end, with a Buffer's slack after it.
-class Printed {
- public:
-  Printed() {
-    offsets_.push(0);
-    text_.room(0);
-  }
-
-  [[nodiscard]] size_t size() const { return offsets_.size() - 1; }
-  std::string_view operator[](size_t i) const {
-    return {text_.data() + offsets_[i], text_.data() + offsets_[i + 1]};
-  }
-  Bytes& text() { return text_; }
-  [[nodiscard]] const Bytes& text() const { return text_; }
-
-  /// Ends a value, after its text was added.
-  void end_value() { offsets_.push(text_.size()); }
-  void add(std::string_view value) {
-    text_.append_text(value);
-    end_value();
-  }
-
- private:
-  Bytes text_;
-  Buffer<size_t> offsets_;
-};
 
 enum class Style : uint8_t {
   kPlain,  ///< Strings as they are, nested values as JSON, and nothing for null.
   kJson,
 };
 
-Printed print_values(const ArrayPtr& array, Style style);
+/// `prefix` comes before each value, and before each null.
+PrinterPtr make_text_printer(const TypePtr& type, Style style, const std::string& prefix = {});
+
+/// Printers for the members of objects with these fields; the first begins with `opening`.
+std::vector<PrinterPtr> make_member_printers(const arrow::FieldVector& fields,
+                                             const std::string& opening);
+
+/// The text of each value of a column.
+class Printed {
+ public:
+  Printed(const ArrayPtr& array, Style style);
+  std::string_view operator[](size_t i) const { return pieces_[i]; }
+  [[nodiscard]] size_t bytes() const { return pieces_.bytes; }
+
+ private:
+  PrinterPtr printer_;
+  Pieces pieces_;
+};
+
+inline Printed print_values(const ArrayPtr& array, Style style) { return {array, style}; }
 
 /// `print_values` as an array of strings, with the nulls of `array`.
 ArrayPtr print_strings(const ArrayPtr& array, Style style);
 
-/// Writes rows: each column's value after that column's prefix, and `suffix` after the last.
-class RowJoiner {
- public:
-  RowJoiner(std::span<const std::string> prefixes, std::string_view suffix);
-  void append_row(std::span<const Printed> columns, size_t row, Bytes& out) const;
-
- private:
-  Printed glue_;
-};
-
-/// A joiner for objects with these fields. `after` follows each closing brace.
-RowJoiner json_object_joiner(const arrow::FieldVector& fields, std::string_view after);
-
-void append_json_string(std::string_view text, Bytes& out);
 std::string json_string(std::string_view text);
 
 }  // namespace decant

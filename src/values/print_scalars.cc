@@ -15,18 +15,15 @@ namespace {
 
 char* put(char* out, std::string_view text) { return std::ranges::copy(text, out).out; }
 
-char* put_digits(char* out, uint64_t value, int count) {
-  for (int i = count - 1; i >= 0; --i, value /= 10) out[i] = static_cast<char>('0' + value % 10);
-  return out + count;
-}
-
 /// Three, six or nine digits, as few as hold it.
 char* put_fraction(char* out, uint64_t ticks, arrow::TimeUnit::type unit) {
   if (ticks == 0) return out;
-  int count = 3 * static_cast<int>(unit);
-  for (; ticks % 1000 == 0; ticks /= 1000) count -= 3;
-  *out++ = '.';
-  return put_digits(out, ticks, count);
+  const uint64_t nanos = ticks * (kNanosPerSecond / ticks_per_second(unit));
+  out[0] = '.';
+  out[1] = static_cast<char>('0' + nanos / kTenToTheEighth);
+  const uint64_t digits = eight_digits(static_cast<uint32_t>(nanos % kTenToTheEighth));
+  store(out + 2, digits + kEightZeros);
+  return out + 4 + (digits >> 16 != 0 ? 3 : 0) + (digits >> 40 != 0 ? 3 : 0);
 }
 
 template <class Float>
@@ -45,10 +42,8 @@ template <arrow::TimeUnit::type kUnit>
 char* put_clock(char* out, uint64_t ticks) {
   constexpr uint64_t kPerSecond = ticks_per_second(kUnit);
   const auto seconds = static_cast<uint32_t>(ticks / kPerSecond);
-  put(out, "00:00:00");
-  put_digits(out, seconds / 3600, 2);
-  put_digits(out + 3, seconds / 60 % 60, 2);
-  put_digits(out + 6, seconds % 60, 2);
+  const uint32_t spaced = seconds / 3600 * 1'000'000 + seconds / 60 % 60 * 1000 + seconds % 60;
+  store(out, eight_digits(spaced) + load<uint64_t>("00:00:00"));
   return put_fraction(out + 8, ticks % kPerSecond, kUnit);
 }
 
@@ -65,16 +60,36 @@ char* with_unit(arrow::TimeUnit::type unit, Print print) {
 
 }  // namespace
 
-char* print_float(char* out, double value) { return put_float(out, value); }
+char* print_long_digits(char* out, uint64_t value) {
+  out = print_digits(out, value / kTenToTheEighth);
+  store(out, eight_digits(static_cast<uint32_t>(value % kTenToTheEighth)) + kEightZeros);
+  return out + 8;
+}
+
+char* place_point(char* begin, char* end, int scale) {
+  if (*begin == '-') ++begin;
+  if (scale <= 0) return *begin == '0' ? end : std::fill_n(end, -scale, '0');
+  const ptrdiff_t zeros = std::max<ptrdiff_t>(scale + 1 - (end - begin), 0);
+  std::copy_backward(begin, end, end + zeros);
+  std::fill_n(begin, zeros, '0');
+  end += zeros;
+  std::copy_backward(end - scale, end, end + 1);
+  end[-scale] = '.';
+  return end + 1;
+}
+
+char* print_any_double(char* out, double value) { return put_float(out, value); }
 char* print_float(char* out, float value) { return put_float(out, value); }
 
 char* print_date(char* out, int64_t days) {
   const CivilDate date = civil_date(days);
-  out = date.year >= 0 && date.year <= 9999 ? put_digits(out, date.year, 4)
-                                            : put(out, fmt::format("{:+05}", date.year));
-  put(out, "-00-00");
-  put_digits(out + 1, date.month, 2);
-  return put_digits(out + 4, date.day, 2);
+  const bool is_usual = date.year >= 0 && date.year <= 9999;
+  const uint32_t year = is_usual ? static_cast<uint32_t>(date.year) : 0;
+  const uint64_t digits = eight_digits(year * 10'000 + date.month * 100 + date.day) + kEightZeros;
+  store(out, digits);
+  out = is_usual ? out + 4 : fmt::format_to(out, "{:+05}", date.year);
+  store(out, '-' | (digits >> 32 & 0xFFFF) << 8 | uint64_t{'-'} << 24 | digits >> 48 << 32);
+  return out + 6;
 }
 
 char* print_time_of_day(char* out, int64_t ticks, arrow::TimeUnit::type unit) {
@@ -98,7 +113,7 @@ char* print_timestamp(char* out, int64_t ticks, arrow::TimeUnit::type unit, bool
 char* print_duration(char* out, int64_t ticks, arrow::TimeUnit::type unit) {
   const uint64_t size = ticks < 0 ? 0 - static_cast<uint64_t>(ticks) : ticks;
   const auto per_second = static_cast<uint64_t>(ticks_per_second(unit));
-  out = put(put(out, ticks < 0 ? "-PT" : "PT"), fmt::format_int(size / per_second).c_str());
+  out = print_digits(put(out, ticks < 0 ? "-PT" : "PT"), size / per_second);
   return put(put_fraction(out, size % per_second, unit), "S");
 }
 

@@ -1,8 +1,10 @@
 #include "formats/csv/csv_writer.h"
 
-#include <arrow/array/array_base.h>
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
+
+#include <cctype>
 
 #include "core/check.h"
 #include "core/strings.h"
@@ -13,99 +15,110 @@
 namespace decant {
 namespace {
 
-class CsvPrinter {
+/// When a field needs quotes, and how it gets them.
+struct Quoting {
+  char delimiter;
+  std::string null;
+  bool escapes_formulas;
+  bool is_lone_column;
+
+  /// Whether the text could pass for a null, or alone on its line for several fields.
+  [[nodiscard]] bool misleads(std::string_view text) const {
+    const std::string_view bare = trim(text);
+    return bare.empty() || bare == null ||
+           (is_lone_column && text.find_first_of(",;| ") != std::string::npos);
+  }
+
+  [[nodiscard]] bool spares(const arrow::DataType& type) const {
+    const bool is_in_numbers = std::isalnum(delimiter) != 0 || std::string_view("+-.:").contains(delimiter);
+    const bool is_number = arrow::is_primitive(type.id()) || arrow::is_decimal(type.id());
+    return is_number && !is_in_numbers && null.empty();
+  }
+
+  /// Writes at most three bytes more than the text, and one for each special byte.
+  char* put(char* out, const SpecialBytes& specials, Span span, bool is_string, bool quote) const {
+    const std::string_view text = specials.text().substr(span.at, span.size);
+    const bool is_formula = escapes_formulas && is_string && !text.empty() &&
+                            std::string_view("=+-@\t\r").contains(text[0]);
+    const size_t quotes = quote || specials.has_any(span.at, span.size) ? 1 : 0;
+    *out = '"';
+    out += quotes;
+    if (is_formula) *out++ = '\'';
+    out = specials.copy(out, span.at, span.size, [](char* at, char c) {
+      at[0] = at[1] = c;
+      return at + (c == '"' ? 2 : 1);
+    });
+    *out = '"';
+    return out + quotes;
+  }
+};
+
+class FieldPrinter final : public Printer {
  public:
-  CsvPrinter(const arrow::Schema& schema, const WriteOptions& options, char delimiter)
-      : options_(options), delimiter_(delimiter), prefixes_(schema.num_fields(), {delimiter}) {
-    if (!prefixes_.empty()) prefixes_[0].clear();
-    if (needs_quotes(options.null)) throw Error("--out-null cannot hold a delimiter or a quote");
-  }
-
-  [[nodiscard]] std::string header(const arrow::Schema& schema) const {
-    if (!options_.header || prefixes_.empty()) return {};
-    Bytes out;
-    for (int i = 0; i < schema.num_fields(); ++i) {
-      out.append_text(prefixes_[i]);
-      const std::string& name = schema.field(i)->name();
-      // Readers trim names, and look for the delimiter in them.
-      const bool misleads = name != trim(name) ||
-                            name.find_first_of(",;|\t") != std::string::npos ||
-                            name.starts_with("\xEF\xBB\xBF");
-      append_field(name, true, misleads || name.empty() || looks_split(name), out);
-    }
-    out.push('\n');
-    return std::string(out.bytes());
-  }
-
-  void operator()(const arrow::RecordBatch& batch, Bytes& out) const {
-    if (prefixes_.empty()) throw Error("delimited text cannot hold rows that have no columns");
-    std::vector<Printed> columns;
-    for (int i = 0; i < batch.num_columns(); ++i) {
-      columns.push_back(
-          in_column(batch.column_name(i), [&] { return fields_of(batch.column(i)); }));
-    }
-    const RowJoiner joiner(prefixes_, "\n");
-    for (int64_t row = 0; row < batch.num_rows(); ++row) joiner.append_row(columns, row, out);
-  }
+  FieldPrinter(const TypePtr& type, const std::string& prefix, const Quoting& quoting)
+      : Printer({.prefix = prefix, .null = prefix + quoting.null}),
+        quoting_(quoting),
+        plain_(type->id() == arrow::Type::STRING ? nullptr : make_text_printer(type, Style::kPlain)) {}
 
  private:
-  [[nodiscard]] bool needs_quotes(std::string_view text) const {
-    return find_special(text, '"', delimiter_) < text.size();
+  void print_values(const Selection& values) override {
+    const Pieces texts = plain_ ? plain_->print(values) : strings_.of(values);
+    const size_t specials = specials_.mark(texts.text, '"', quoting_.delimiter);
+    each(values, texts.bytes + 3 * values.count + specials, [&](char* out, size_t i, int64_t) {
+      return quoting_.put(out, specials_, texts.spans[i], !plain_, quoting_.misleads(texts[i]));
+    });
   }
 
-  /// Alone on its line, a field with another delimiter in it could pass for several.
-  [[nodiscard]] bool looks_split(std::string_view text) const {
-    return prefixes_.size() == 1 && text.find_first_of(",;| ") != std::string::npos;
-  }
-
-  void append_field(std::string_view text, bool is_string, bool quote, Bytes& out) const {
-    const bool is_formula = options_.escape_formulas && is_string && !text.empty() &&
-                            std::string_view("=+-@\t\r").contains(text[0]);
-    quote = quote || needs_quotes(text);
-    if (quote) out.push('"');
-    if (is_formula) out.push('\'');
-    for (size_t end = 0; quote && (end = text.find('"')) != std::string_view::npos;) {
-      out.append_text(text.substr(0, end + 1));
-      out.push('"');
-      text.remove_prefix(end + 1);
-    }
-    out.append_text(text);
-    if (quote) out.push('"');
-  }
-
-  [[nodiscard]] Printed fields_of(const ArrayPtr& array) const {
-    Printed plain = print_values(array, Style::kPlain);
-    const bool is_string = array->type_id() == arrow::Type::STRING;
-    const bool may_be_empty = is_string || array->type_id() == arrow::Type::BINARY;
-    if (!may_be_empty && options_.null.empty() && !needs_quotes(plain.text().bytes())) return plain;
-
-    Printed fields;
-    for (int64_t i = 0; i < array->length(); ++i) {
-      const std::string_view text = plain[i];
-      if (text.empty() && array->IsNull(i)) {
-        fields.add(options_.null);
-        continue;
-      }
-      const std::string_view bare = trim(text);
-      const bool looks_null = bare.empty() || bare == options_.null;
-
-      append_field(text, is_string, looks_null || looks_split(text), fields.text());
-      fields.end_value();
-    }
-    return fields;
-  }
-
-  const WriteOptions& options_;
-  char delimiter_;
-  std::vector<std::string> prefixes_;
+  Quoting quoting_;
+  PrinterPtr plain_;
+  StringPieces strings_;
+  SpecialBytes specials_;
 };
+
+std::string header_of(const arrow::Schema& schema, const Quoting& quoting) {
+  Bytes out;
+  for (const auto& field : schema.fields()) {
+    const std::string& name = field->name();
+    // Readers trim names, and look for the delimiter in them.
+    const bool misleads = name != trim(name) || name.find_first_of(",;|\t") != std::string::npos ||
+                          name.starts_with("\xEF\xBB\xBF") || quoting.misleads(name);
+    Bytes text;
+    text.append_text(name);
+    SpecialBytes specials;
+    char* const at = out.room(name.size() + 3 + specials.mark(text.bytes(), '"', quoting.delimiter));
+    out.end_at(quoting.put(at, specials, {0, static_cast<uint32_t>(name.size())}, true, misleads));
+    out.push(quoting.delimiter);
+  }
+  if (!out.empty()) out.back() = '\n';
+  return std::string(out.bytes());
+}
+
+PrintRows make_rows_printer(const arrow::Schema& schema, const Quoting& quoting) {
+  if (schema.num_fields() == 0) throw Error("delimited text cannot hold rows that have no columns");
+  std::vector<PrinterPtr> columns;
+  for (const auto& field : schema.fields()) {
+    const std::string prefix(columns.empty() ? 0 : 1, quoting.delimiter);
+    columns.push_back(quoting.spares(*field->type())
+                          ? make_text_printer(field->type(), Style::kPlain, prefix)
+                          : std::make_unique<FieldPrinter>(field->type(), prefix, quoting));
+  }
+  return joined_rows(std::move(columns), "\n");
+}
 
 }  // namespace
 
 std::unique_ptr<Writer> create_csv(const WriteRequest& request, char usual_delimiter) {
-  const CsvPrinter printer(*request.stored, request.options,
-                           request.options.delimiter.value_or(usual_delimiter));
-  return make_text_writer(request, {.print = printer, .header = printer.header(*request.stored)});
+  const WriteOptions& options = request.options;
+  const Quoting quoting{.delimiter = options.delimiter.value_or(usual_delimiter),
+                        .null = options.null,
+                        .escapes_formulas = options.escape_formulas,
+                        .is_lone_column = request.stored->num_fields() == 1};
+  if (find_special(options.null, '"', quoting.delimiter) < options.null.size()) {
+    throw Error("--out-null cannot hold a delimiter or a quote");
+  }
+  return make_text_writer(
+      request, {.make_printer = [schema = request.stored, quoting] { return make_rows_printer(*schema, quoting); },
+                .header = options.header ? header_of(*request.stored, quoting) : ""});
 }
 
 }  // namespace decant

@@ -1,9 +1,9 @@
 #include "formats/json/json.h"
 
-#include <arrow/record_batch.h>
+
 #include <arrow/type.h>
 
-#include "core/check.h"
+
 #include "formats/json/json_file.h"
 #include "formats/text/text_writer.h"
 #include "values/print.h"
@@ -11,26 +11,17 @@
 namespace decant {
 namespace {
 
-/// Objects one to a line. In an array each line starts with its line end, so that the comma between
-/// two batches lands after a closing brace.
+/// Objects one to a line.
 template <bool kArray>
 std::unique_ptr<Writer> create_json(const WriteRequest& request) {
-  const auto joiner =
-      std::make_shared<RowJoiner>(json_object_joiner(request.stored->fields(), kArray ? "" : "\n"));
-  const auto print = [joiner](const arrow::RecordBatch& batch, Bytes& out) {
-    std::vector<Printed> columns;
-    for (int i = 0; i < batch.num_columns(); ++i) {
-      columns.push_back(in_column(batch.column_name(i),
-                                  [&] { return print_values(batch.column(i), Style::kJson); }));
-    }
-    for (int64_t row = 0; row < batch.num_rows(); ++row) {
-      if (kArray) out.append_text(row == 0 ? "\n" : ",\n");
-      joiner->append_row(columns, row, out);
-    }
+  const auto make_printer = [fields = request.stored->fields()] {
+    const std::string opening = kArray ? ",\n{" : "{";
+    return joined_rows(make_member_printers(fields, opening),
+                       (fields.empty() ? opening : "") + (kArray ? "}" : "}\n"));
   };
-  if (!kArray) return make_text_writer(request, {.print = print});
-  return make_text_writer(request,
-                          {.print = print, .header = "[", .separator = ",", .trailer = "\n]\n"});
+  if (!kArray) return make_text_writer(request, {.make_printer = make_printer});
+  return make_text_writer(
+      request, {.make_printer = make_printer, .header = "[", .separator = ",", .trailer = "\n]\n"});
 }
 
 template <bool kArray>

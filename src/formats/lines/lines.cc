@@ -134,10 +134,11 @@ std::unique_ptr<Reader> open_lines(const ReadRequest& request) {
 }
 
 void print_lines(const arrow::RecordBatch& batch, Bytes& out) {
-  const Printed lines = print_values(batch.column(0), Style::kPlain);
+  const ArrayPtr column = recast(batch, batch.schema())->column(0);
+  const Printed lines = print_values(column, Style::kPlain);
   for (int64_t i = 0; i < batch.num_rows(); ++i) {
     const std::string_view line = lines[i];
-    const bool is_null = line.empty() && batch.column(0)->IsNull(i);
+    const bool is_null = line.empty() && column->IsNull(i);
     if (is_null || line.contains('\n') || line.contains('\r')) {
       throw Error(
           Problem{.reason = is_null ? "a line cannot be null" : "a line cannot hold a line end",
@@ -155,7 +156,7 @@ std::unique_ptr<Writer> create_lines(const WriteRequest& request) {
     throw Error("lines hold one column, not " + std::to_string(request.stored->num_fields()),
                 "--select chooses one");
   }
-  return make_text_writer(request, {.print = print_lines});
+  return make_text_writer(request, {.make_printer = [] { return print_lines; }});
 }
 
 }  // namespace

@@ -8,24 +8,13 @@
 #include <string_view>
 
 #include "core/buffer.h"
+#include "values/selection.h"
 
 namespace parquet {
 class ColumnDescriptor;
 }
 
 namespace decant {
-
-/// The values of an array that are not null.
-struct Selection {
-  const arrow::ArrayData* array;
-  int64_t offset;            ///< Into its buffers: the array's own, and its parents'.
-  const int32_t* positions;  ///< From that offset. Null means 0, 1, 2 and so on.
-  size_t count;
-
-  [[nodiscard]] int64_t operator[](size_t i) const {
-    return offset + (positions == nullptr ? static_cast<int64_t>(i) : positions[i]);
-  }
-};
 
 /// A value that none is below, or above, in PLAIN encoding.
 struct Bound {
@@ -50,6 +39,7 @@ class ValueEncoder {
  public:
   virtual ~ValueEncoder() = default;
 
+  /// None of the values is null.
   virtual void add(const Selection& values) = 0;
   [[nodiscard]] virtual size_t pending_bytes() const = 0;
   /// Appends the values since the last page.

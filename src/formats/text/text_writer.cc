@@ -4,26 +4,33 @@ namespace decant {
 namespace {
 
 struct TextChunk final : Chunk {
-  Bytes text;
+  Bytes held;
+  std::string_view text;
 };
 
 class TextEncoder final : public Encoder {
  public:
   TextEncoder(const TextLayout& layout, const Compression& compression)
-      : layout_(layout), compression_(compression) {}
+      : layout_(layout), compression_(compression), print_(layout.make_printer()) {}
 
   void add(const arrow::RecordBatch& batch) override {
-    if (!text_.empty()) text_.append_text(layout_.separator);
-    layout_.print(batch, text_);
+    text_.room(std::exchange(expected_, 0));
+    print_(batch, text_);
   }
   [[nodiscard]] std::optional<int64_t> bytes() const override { return std::ssize(text_); }
+  [[nodiscard]] bool takes_codes() const override { return true; }
+  [[nodiscard]] bool is_reusable() const override { return true; }
 
   std::unique_ptr<Chunk> finish() override {
     auto chunk = std::make_unique<TextChunk>();
+    chunk->text = text_.bytes().substr(layout_.separator.size());
     if (compression_.codec == Codec::kNone) {
-      chunk->text = std::move(text_);
+      expected_ = text_.size() + text_.size() / 8;
+      chunk->held = std::exchange(text_, {});
     } else {
-      compress(compression_, Framing::kFile, text_.bytes(), chunk->text);
+      compress(compression_, Framing::kFile, chunk->text, chunk->held);
+      chunk->text = chunk->held.bytes();
+      text_.clear();
     }
     chunk->bytes = std::ssize(chunk->text);
     return chunk;
@@ -32,7 +39,9 @@ class TextEncoder final : public Encoder {
  private:
   const TextLayout& layout_;
   const Compression& compression_;
+  PrintRows print_;
   Bytes text_;
+  size_t expected_ = 0;
 };
 
 class TextWriter final : public Writer {
@@ -47,7 +56,7 @@ class TextWriter final : public Writer {
   void append(Chunk& chunk) override {
     const std::string& before = std::exchange(has_rows_, true) ? layout_.separator : layout_.header;
     if (!before.empty()) write(before);
-    target_.write(static_cast<TextChunk&>(chunk).text.bytes());
+    target_.write(static_cast<TextChunk&>(chunk).text);
   }
 
   void close() override {
@@ -70,6 +79,12 @@ class TextWriter final : public Writer {
 };
 
 }  // namespace
+
+PrintRows joined_rows(std::vector<PrinterPtr> columns, std::string_view suffix) {
+  return [joiner = Joiner(std::move(columns), suffix)](const arrow::RecordBatch& batch, Bytes& out) mutable {
+    joiner.append_rows(batch, out, [] {});
+  };
+}
 
 std::unique_ptr<Writer> make_text_writer(const WriteRequest& request, TextLayout layout) {
   return std::make_unique<TextWriter>(request, std::move(layout));

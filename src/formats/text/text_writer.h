@@ -7,15 +7,21 @@
 
 #include "core/buffer.h"
 #include "formats/writer.h"
+#include "values/printer.h"
 
 namespace decant {
 
+/// Appends the rows of a batch, whose columns may be coded. Serves one thread.
+using PrintRows = std::move_only_function<void(const arrow::RecordBatch&, Bytes&)>;
+
+/// Each row as its columns' pieces, and then `suffix`.
+PrintRows joined_rows(std::vector<PrinterPtr> columns, std::string_view suffix);
+
 /// How a text format lays out its file.
 struct TextLayout {
-  /// Appends the rows of a batch. Safe for several threads.
-  std::function<void(const arrow::RecordBatch&, Bytes&)> print;
+  std::function<PrintRows()> make_printer;
   std::string header;
-  std::string separator;  ///< Between batches.
+  std::string separator;  ///< Each row is printed with this at its start; the first then loses it.
   std::string trailer;
 };
 
