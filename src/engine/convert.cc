@@ -16,18 +16,20 @@ TypePtr dates_as_timestamps(const TypePtr& type) {
 }
 
 /// A date64 is carried as a date, which takes a pass to be sure of: some writers put times in it.
-SchemaPtr stored_schema(Table& table, Holds holds, const ReadOptions& read, const RunOptions& run) {
+SchemaPtr stored_schema(Table& table, const Format& format, const ReadOptions& read,
+                        const RunOptions& run) {
   const TypePtr row = arrow::struct_(table.schema()->fields());
   const TypePtr with_times = dates_as_timestamps(row);
-  SchemaPtr stored = carried_schema(*table.schema(), holds);
-  if (holds(*arrow::date64()) || with_times->Equals(row) || !read.schema.empty()) return stored;
+  SchemaPtr stored = format.stored_schema(*table.schema());
+  if (format.holds(*arrow::date64()) || with_times->Equals(row) || !read.schema.empty())
+    return stored;
 
   BatchStream batches(table, read.limit, Budget(run));
   while (const std::optional<Product> product = batches.next()) {
     try {
       recast(*product->batch, stored);
     } catch (const Error&) {
-      return carried_schema(arrow::Schema(with_times->fields(), table.schema()->metadata()), holds);
+      return format.stored_schema(arrow::Schema(with_times->fields(), table.schema()->metadata()));
     }
   }
   return stored;
@@ -35,7 +37,7 @@ SchemaPtr stored_schema(Table& table, Holds holds, const ReadOptions& read, cons
 
 Summary pour_table(Table& table, Output& output, const ReadOptions& read, const WriteOptions& write,
                    const RunOptions& run) {
-  const SchemaPtr stored = stored_schema(table, output.format().holds, read, run);
+  const SchemaPtr stored = stored_schema(table, output.format(), read, run);
   // The fast path: one worker takes a part all the way from the input to a finished chunk.
   const bool parts_suit = table.input_count() == 1 || output.format().is_text();
   if (parts_suit && !read.limit && !write.row_group_size && !write.stripe_size) {
@@ -52,9 +54,10 @@ Summary convert(const Inputs& inputs, const std::string& output_path, const Read
   return with_own_errors([&] {
     if (is_same_path(read.rejects, output_path)) throw Error("--rejects names the output");
     Output output(output_path, write, run);
-    Table table(
-        inputs, read, run,
-        {.can_restart = output.target().can_restart(), .keep_offsets = output.format().is_text()});
+    Table table(inputs, read, run,
+                {.can_restart = output.target().can_restart(),
+                 .keep_offsets = output.format().is_text(),
+                 .demanded = output.demanded()});
     Summary summary = pour_table(table, output, read, write, run);
     if (table.revise_types()) {
       output.target().restart();
@@ -70,20 +73,25 @@ Summary write(arrow::RecordBatchReader& batches, const std::string& output_path,
               const WriteOptions& write, const RunOptions& run) {
   return with_own_errors([&] {
     Output output(output_path, write, run);
+    ColumnChoice choice({});
+    choice.demand(output.demanded());
+    const SchemaPtr schema = table_schema({{batches.schema()}}, choice, /*is_whole=*/true);
+    const Projection projection(*batches.schema(), schema, choice);
     std::deque<Product> slices;
     const auto next = [&]() -> std::optional<Product> {
       while (slices.empty()) {
         const BatchPtr batch = unwrap(batches.Next());
         if (!batch) return std::nullopt;
-        for_each_slice(batch, [&](Product slice) { slices.push_back(std::move(slice)); });
+        for_each_slice(projection.apply(*batch),
+                       [&](Product slice) { slices.push_back(std::move(slice)); });
       }
       Product slice = std::move(slices.front());
       slices.pop_front();
       return slice;
     };
-    const SchemaPtr schema = batches.schema();
+
     const Summary summary =
-        output.pour_batches(schema, carried_schema(*schema, output.format().holds), next);
+        output.pour_batches(schema, output.format().stored_schema(*schema), next);
     output.target().commit();
     return summary;
   });

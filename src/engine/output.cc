@@ -49,7 +49,7 @@ Compression choose_compression(const std::string& path, const Format& format,
   return compression;
 }
 
-void require_own_options(const Format& format, const WriteOptions& options) {
+const Format& checked(const Format& format, const WriteOptions& options) {
   const std::array<std::pair<std::string_view, bool>, 4> given{{
       {"--append", options.append},
       {"--avro-schema", !options.avro_schema.empty()},
@@ -63,6 +63,7 @@ void require_own_options(const Format& format, const WriteOptions& options) {
   }
   if (options.row_group_size.value_or(1) < 1) throw Error("--row-group-size must be at least 1");
   if (options.stripe_size.value_or(1) < 1) throw Error("--stripe-size must be at least 1");
+  return format;
 }
 
 /// After how many rows to end a chunk of this part. A part that is only somewhat too long stays
@@ -104,11 +105,10 @@ void encode(Part& part, const Writer& writer, const SchemaPtr& stored, const Par
 Output::Output(const std::string& path, const WriteOptions& options, const RunOptions& run)
     : options_(options),
       budget_(run),
-      format_(choose_format(path, options)),
+      format_(checked(choose_format(path, options), options)),
       compression_(choose_compression(path, format_, options)),
-      target_(path, run.overwrite) {
-  require_own_options(format_, options);
-}
+      target_(path, run.overwrite, options.append),
+      demanded_(format_.demands != nullptr ? format_.demands(options, target_) : nullptr) {}
 
 PartSize Output::chunk_size() const {
   return {.rows = options_.row_group_size.value_or(options_.stripe_size ? INT32_MAX : kChunkRows),

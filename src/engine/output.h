@@ -15,6 +15,8 @@ class Output {
 
   [[nodiscard]] const Format& format() const { return format_; }
   Target& target() { return target_; }
+  /// The columns that the table must have, or null if any will do.
+  [[nodiscard]] const SchemaPtr& demanded() const { return demanded_; }
   /// What a chunk should hold.
   [[nodiscard]] PartSize chunk_size() const;
 
@@ -30,6 +32,7 @@ class Output {
   const Format& format_;
   Compression compression_;
   Target target_;
+  SchemaPtr demanded_;
 };
 
 }  // namespace decant

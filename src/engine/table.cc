@@ -60,6 +60,7 @@ Table::Table(const Inputs& inputs, const ReadOptions& options, const RunOptions&
       text_inputs_(options, choice_, run, purpose.keep_offsets) {
   if (inputs.empty()) throw Error("there is no input");
   if (std::ranges::count(inputs, "-") > 1) throw Error("standard input can be read only once");
+  choice_.demand(purpose.demanded);
   choice_.rows_only = purpose.rows_only;
   choice_.with_spellings = purpose.for_schema_file;
   for (const std::string& path : inputs) {

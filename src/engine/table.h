@@ -19,6 +19,7 @@ struct Purpose {
   bool keep_offsets = false;  ///< The target is text, which can keep a time's UTC offset.
   bool rows_only = false;
   bool for_schema_file = false;
+  SchemaPtr demanded;  ///< The columns that the target dictates.
 };
 
 /// The inputs as one table. The options outlive it.

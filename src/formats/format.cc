@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "core/strings.h"
+#include "formats/avro/avro.h"
 #include "formats/csv/csv.h"
 #include "formats/feather/feather.h"
 #include "formats/json/json.h"
@@ -15,8 +16,8 @@ namespace decant {
 
 std::span<const Format> formats() {
   static const std::array kFormats{
-      csv_format(),  tsv_format(),     txt_format(),     lines_format(),        jsonl_format(),
-      json_format(), parquet_format(), feather_format(), arrow_stream_format(),
+      csv_format(),  tsv_format(),     txt_format(),  lines_format(),   jsonl_format(),
+      json_format(), parquet_format(), avro_format(), feather_format(), arrow_stream_format(),
   };
   return kFormats;
 }

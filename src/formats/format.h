@@ -39,6 +39,14 @@ struct Format {
   std::unique_ptr<Reader> (*open)(const ReadRequest&) = nullptr;
   std::unique_ptr<Writer> (*create)(const WriteRequest&) = nullptr;
 
+  /// Where a schema of the format's own can say more than `holds`: the types to store a table as.
+  SchemaPtr (*stored_as)(const arrow::Schema&) = nullptr;
+  /// The columns that the options or the file to append to dictate, or null.
+  SchemaPtr (*demands)(const WriteOptions&, const Target&) = nullptr;
+
+  [[nodiscard]] SchemaPtr stored_schema(const arrow::Schema& schema) const {
+    return stored_as != nullptr ? stored_as(schema) : carried_schema(schema, holds);
+  }
   [[nodiscard]] bool is_text() const { return types != Types::kStored; }
 };
 

@@ -38,24 +38,28 @@ DataPtr viewed_as(const arrow::ArrayData& data, const TypePtr& type) {
   return view;
 }
 
-/// After the offsets were checked.
+}  // namespace
+
 void require_utf8(const arrow::ArrayData& data) {
   for (const DataPtr& child : data.child_data) require_utf8(*child);
   if (data.dictionary) require_utf8(*data.dictionary);
   if (data.type->storage_id() != Type::STRING || data.length == 0) return;
 
-  const arrow::BinaryArray strings(viewed_as(data, arrow::binary()));
-  const auto* const bytes = data.GetValues<char>(2, strings.value_offset(0));
-  if (simdutf::validate_ascii(bytes, strings.total_values_length())) return;
-  for (int64_t i = 0; i < strings.length(); ++i) {
-    const std::string_view text = strings.GetView(i);
-    if (strings.IsValid(i) && !simdutf::validate_utf8(text.data(), text.size())) {
+  const std::span offsets(data.GetValues<int32_t>(1), data.length + 1);
+  const char* const bytes = data.GetValues<char>(2, 0);
+  const std::string_view all(bytes + offsets.front(), bytes + offsets.back());
+  if (simdutf::validate_ascii(all.data(), all.size())) return;
+  // The strings are valid if they are so together, and none starts inside a character.
+  const auto splits = [&](int32_t at) { return at < offsets.back() && (bytes[at] & 0xC0) == 0x80; };
+  if (simdutf::validate_utf8(all.data(), all.size()) && std::ranges::none_of(offsets, splits))
+    return;
+  for (int64_t i = 0; i < data.length; ++i) {
+    const std::string_view text(bytes + offsets[i], bytes + offsets[i + 1]);
+    if (data.IsValid(i) && !simdutf::validate_utf8(text.data(), text.size())) {
       throw Error(Problem{.reason = "a string is not UTF-8", .text = std::string(text)});
     }
   }
 }
-
-}  // namespace
 
 void validate(const arrow::RecordBatch& batch) {
   const auto require = [](const arrow::Status& status) {

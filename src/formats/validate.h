@@ -9,4 +9,7 @@ namespace decant {
 /// harm nothing.
 void validate(const arrow::RecordBatch& batch);
 
+/// Throws if a string at any depth is not UTF-8. The offsets must be sound.
+void require_utf8(const arrow::ArrayData& data);
+
 }  // namespace decant

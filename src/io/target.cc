@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -28,6 +29,22 @@ fs::path temporary_beside(const fs::path& destination) {
   return destination.parent_path() / fmt::format(".decant-{:08x}{:08x}.tmp", random(), random());
 }
 
+/// The lock is on the file, not the name, so it is taken anew if the holder replaced the file.
+std::optional<Descriptor> lock_existing(const std::string& path) {
+  for (;;) {
+    struct stat named{};
+    if (path != "-" && ::stat(path.c_str(), &named) != 0) return std::nullopt;
+    if (!S_ISREG(named.st_mode)) throw Error("--append needs a file, not a pipe or a device");
+    Descriptor file(::open(path.c_str(), O_RDWR | O_CLOEXEC), path);
+    struct stat held{};
+    if (file.number() < 0 || ::flock(file.number(), LOCK_EX) != 0 ||
+        ::fstat(file.number(), &held) != 0) {
+      fail_system("cannot append to", path);
+    }
+    if (::stat(path.c_str(), &named) == 0 && named.st_ino == held.st_ino) return file;
+  }
+}
+
 }  // namespace
 
 bool is_same_path(const std::string& a, const std::string& b) {
@@ -37,8 +54,12 @@ bool is_same_path(const std::string& a, const std::string& b) {
   return !error && resolved == fs::weakly_canonical(fs::absolute(b), error);
 }
 
-Target::Target(const std::string& path, bool overwrite)
-    : overwrite_(overwrite), file_(open(path)) {}
+Target::Target(const std::string& path, bool overwrite, bool append)
+    : locked_(append ? lock_existing(path) : std::nullopt),
+      earlier_(locked_ && fs::file_size(path) > 0 ? open_source(path, /*single_pass=*/false)
+                                                  : nullptr),
+      overwrite_(append ? locked_.has_value() : overwrite),
+      file_(open(path)) {}
 
 Target::~Target() {
   if (!temporary_.empty()) ::unlink(temporary_.c_str());
@@ -78,6 +99,18 @@ Descriptor Target::open_unnamed(const std::string& path) {
     temporary_ = temporary;
   }
   return {number, path};
+}
+
+void Target::write_earlier() {
+  // File systems that can share blocks between files copy nothing here.
+  const int64_t size = earlier_->size().value_or(0);
+  for (loff_t offset = 0; offset < size;) {
+    if (::copy_file_range(locked_.value().number(), &offset, file_.number(), nullptr, size - offset,
+                          0) <= 0) {
+      fail_system("cannot append to", name());
+    }
+  }
+  written_ = size;
 }
 
 void Target::write(std::string_view bytes) {

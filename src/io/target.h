@@ -8,6 +8,7 @@
 
 #include "core/buffer.h"
 #include "io/descriptor.h"
+#include "io/source.h"
 
 namespace decant {
 
@@ -15,13 +16,21 @@ namespace decant {
 /// a failure leaves nothing behind. Standard output ("-"), pipes and devices are written directly.
 class Target {
  public:
-  Target(const std::string& path, bool overwrite);
+  /// With `append`, a file that exists becomes `earlier`, and other appends wait for this one.
+  Target(const std::string& path, bool overwrite, bool append = false);
   Target(const Target&) = delete;
   Target& operator=(const Target&) = delete;
   ~Target();
 
   [[nodiscard]] bool can_restart() const { return !destination_.empty(); }
   [[nodiscard]] int64_t size() const { return written_ + std::ssize(pending_); }
+
+  [[nodiscard]] const std::string& name() const { return file_.name(); }
+
+  /// The file to append to, if any. It is never changed: a longer copy takes its place.
+  [[nodiscard]] Source* earlier() const { return earlier_.get(); }
+  /// Writes the whole of that file, before anything else.
+  void write_earlier();
 
   void write(std::string_view bytes);
   /// Takes back all that was written.
@@ -35,6 +44,8 @@ class Target {
   void flush();
   void give_name();
 
+  std::optional<Descriptor> locked_;
+  std::shared_ptr<Source> earlier_;
   bool overwrite_;
   std::filesystem::path destination_;  // Empty when writing directly.
   std::filesystem::path temporary_;    // Set while the file has a name to clean up.

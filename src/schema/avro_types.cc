@@ -292,6 +292,10 @@ std::vector<AvroType::Field> avro_columns(const AvroSchema& schema) {
   return {{.name = "value", .label = "value", .type = &root}};
 }
 
+TypePtr arrow_record_type(const AvroType& record) {
+  return arrow::struct_(ToArrow().fields_of(record, record.fields));
+}
+
 SchemaPtr arrow_schema_of(const AvroSchema& schema) {
   return arrow::schema(ToArrow().fields_of(schema.root(), avro_columns(schema)),
                        arrow::key_value_metadata({kAvroSchemaKey}, {schema.json()}));

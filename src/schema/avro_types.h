@@ -22,6 +22,9 @@ std::vector<AvroType::Field> avro_columns(const AvroSchema& schema);
 /// and a union of several types besides null is a sparse union of those.
 SchemaPtr arrow_schema_of(const AvroSchema& schema);
 
+/// A record as a struct, as if it were the root.
+TypePtr arrow_record_type(const AvroType& record);
+
 /// For a type that is not a record, an array, a map or a union.
 TypePtr arrow_leaf_type(const AvroType& type);
 

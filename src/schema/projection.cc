@@ -115,6 +115,11 @@ ColumnChoice::ColumnChoice(const ReadOptions& options)
   }
 }
 
+void ColumnChoice::demand(const SchemaPtr& schema) {
+  demanded = schema;
+  if (!declared) declared = schema;
+}
+
 bool ColumnChoice::wants(const std::string& name) const {
   return !rows_only && (select.empty() || std::ranges::contains(select, name));
 }
@@ -156,6 +161,7 @@ SchemaPtr table_schema(std::span<const SchemaPtr> inputs, const ColumnChoice& ch
     const auto cast = choice.casts.find(field->name());
     if (cast != choice.casts.end()) field = arrow::field(field->name(), cast->second);
   }
+  if (choice.demanded) return choice.demanded;
   const bool is_unchanged =
       is_whole && inputs.size() == 1 && inputs[0]->Equals(arrow::Schema(fields));
   return arrow::schema(std::move(fields),

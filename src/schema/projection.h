@@ -18,12 +18,16 @@ namespace decant {
 struct ColumnChoice {
   explicit ColumnChoice(const ReadOptions& options);
 
+  /// The table is to have exactly these columns, unless this is null.
+  void demand(const SchemaPtr& schema);
+
   [[nodiscard]] bool wants(const std::string& name) const;
   /// The type that the user gave this column, if any.
   [[nodiscard]] TypePtr type_of(const std::string& name) const;
   [[nodiscard]] Fit fit_of(const std::string& name) const;
 
   SchemaPtr declared;
+  SchemaPtr demanded;
   std::vector<std::string> select;
   std::map<std::string, TypePtr> casts;
   TextRules rules;

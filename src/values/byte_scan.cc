@@ -1,7 +1,5 @@
 #include "values/byte_scan.h"
 
-
-
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "values/byte_scan.cc"
 #include <hwy/foreach_target.h>
@@ -42,13 +40,23 @@ size_t find_special(const char* text, size_t size, char a, char b) {
   return i + hn::FindKnownFirstTrue(d, is_special(hn::LoadN(d, bytes + i, size - i), a, b));
 }
 
-size_t mark_special(const char* text, size_t size, char a, char b, uint64_t* marks) {
+template <class Test>
+HWY_INLINE size_t mark(const void* bytes, size_t size, uint64_t* marks, Test test) {
   size_t count = 0;
   for (size_t i = 0; i < size; i += 64) {
-    const auto test = [=](ByteVector v) HWY_ATTR { return is_special(v, a, b); };
-    count += hwy::PopCount(marks[i / 64] = match_block(text + i, test) & low_bits(size - i));
+    marks[i / 64] = match_block(static_cast<const char*>(bytes) + i, test) & low_bits(size - i);
+    count += hwy::PopCount(marks[i / 64]);
   }
   return count;
+}
+
+size_t mark_special(const char* text, size_t size, char a, char b, uint64_t* marks) {
+  return mark(text, size, marks, [=](ByteVector v) HWY_ATTR { return is_special(v, a, b); });
+}
+
+size_t mark_equal(const uint8_t* bytes, size_t size, uint8_t value, uint64_t* marks) {
+  return mark(bytes, size, marks,
+              [=](ByteVector v) HWY_ATTR { return hn::Eq(v, hn::Set(ByteTag(), value)); });
 }
 
 void mark_json_stops(const char* text, size_t blocks, uint64_t* string_stops,
@@ -73,6 +81,7 @@ namespace decant {
 HWY_EXPORT(tally_text);
 HWY_EXPORT(find_special);
 HWY_EXPORT(mark_special);
+HWY_EXPORT(mark_equal);
 HWY_EXPORT(mark_json_stops);
 
 TextTally tally_text(std::string_view text) {
@@ -81,6 +90,10 @@ TextTally tally_text(std::string_view text) {
 
 size_t find_special(std::string_view text, char a, char b) {
   return HWY_DYNAMIC_DISPATCH(find_special)(text.data(), text.size(), a, b);
+}
+
+size_t mark_equal(std::span<const uint8_t> bytes, uint8_t value, uint64_t* marks) {
+  return HWY_DYNAMIC_DISPATCH(mark_equal)(bytes.data(), bytes.size(), value, marks);
 }
 
 size_t SpecialBytes::mark(std::string_view text, char a, char b) {

@@ -20,6 +20,9 @@ TextTally tally_text(std::string_view text);
 /// The position of the first `a`, `b` or control character, or else the size.
 size_t find_special(std::string_view text, char a, char b);
 
+/// Sets a bit for each byte that is `value`, and returns how many are. They need a Buffer's slack.
+size_t mark_equal(std::span<const uint8_t> bytes, uint8_t value, uint64_t* marks);
+
 /// Where `find_special` would stop in a text that holds many short strings.
 class SpecialBytes {
  public:
@@ -30,7 +33,8 @@ class SpecialBytes {
 
   [[nodiscard]] bool has_any(size_t at, size_t size) const {
     uint64_t found = 0;
-    for (size_t done = 0; count_ > 0 && done < size; done += kStep) found |= bits(at + done, size - done);
+    for (size_t done = 0; count_ > 0 && done < size; done += kStep)
+      found |= bits(at + done, size - done);
     return found != 0;
   }
 
@@ -57,7 +61,8 @@ class SpecialBytes {
   static constexpr size_t kStep = 56;  // One load gives this many bits from any position.
 
   [[nodiscard]] uint64_t bits(size_t at, size_t size) const {
-    return load<uint64_t>(marks_.bytes().data() + at / 8) >> at % 8 & low_bits(std::min(size, kStep));
+    return load<uint64_t>(marks_.bytes().data() + at / 8) >> at % 8 &
+           low_bits(std::min(size, kStep));
   }
 
   std::string_view text_;

@@ -146,22 +146,11 @@ class BinaryParser final : public ParserBase {
   Bytes bytes_;
 };
 
-using Uuid = std::array<uint8_t, 16>;
-
 class UuidParser final : public FixedParser<UuidParser, Uuid> {
  public:
   explicit UuidParser(ColumnPlan plan) : FixedParser(std::move(plan)) {}
 
-  static std::optional<Uuid> convert(std::string_view text) {
-    if (text.size() != 36) return std::nullopt;
-    Uuid uuid{};
-    const char* at = text.data();
-    for (size_t i = 0; i < uuid.size(); ++i, at += 2) {
-      if (uuid_has_dash_before(i) && *at++ != '-') return std::nullopt;
-      if (std::from_chars(at, at + 2, uuid[i], 16).ptr != at + 2) return std::nullopt;
-    }
-    return uuid;
-  }
+  static std::optional<Uuid> convert(std::string_view text) { return parse_uuid(text); }
 };
 
 }  // namespace

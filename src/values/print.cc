@@ -56,7 +56,9 @@ class StringPrinter final : public Printer {
     }
     const size_t escapes = specials_.mark(texts.text, '"', '\\');
     each(values, texts.bytes + 2 * values.count + kLongestEscape * escapes,
-         [&](char* out, size_t i, int64_t) { return put_json_string(out, specials_, texts.spans[i]); });
+         [&](char* out, size_t i, int64_t) {
+           return put_json_string(out, specials_, texts.spans[i]);
+         });
   }
 
   Style style_;
@@ -135,7 +137,8 @@ class ScalarPrinter final : public Printer {
 
   template <class T>
   void integers(const Selection& values) {
-    each_value<T>(values, kLongestScalar, [](char* out, T value) { return print_integer(out, value); });
+    each_value<T>(values, kLongestScalar,
+                  [](char* out, T value) { return print_integer(out, value); });
   }
 
   template <class T, class Widen = std::identity>
@@ -150,21 +153,23 @@ class ScalarPrinter final : public Printer {
   void decimals(const Selection& values) {
     const int scale = static_cast<const arrow::DecimalType&>(*type_).scale();
     using Words = std::array<int64_t, sizeof(Decimal) / 8>;
-    each_value<Words>(values, 2 * kLongestScalar + std::abs(scale), [=](char* out, const Words& words) {
-      if (std::ranges::all_of(words.begin() + 1, words.end(), [&](int64_t word) { return word == words[0] >> 63; })) {
-        return place_point(out, print_integer(out, words[0]), scale);
-      }
-      const std::string digits = Decimal(reinterpret_cast<const uint8_t*>(&words)).ToIntegerString();
-      return place_point(out, std::ranges::copy(digits, out).out, scale);
-    });
+    each_value<Words>(
+        values, 2 * kLongestScalar + std::abs(scale), [=](char* out, const Words& words) {
+          if (std::ranges::all_of(words.begin() + 1, words.end(),
+                                  [&](int64_t word) { return word == words[0] >> 63; })) {
+            return place_point(out, print_integer(out, words[0]), scale);
+          }
+          const std::string digits =
+              Decimal(reinterpret_cast<const uint8_t*>(&words)).ToIntegerString();
+          return place_point(out, std::ranges::copy(digits, out).out, scale);
+        });
   }
 
   template <class TimeType, class Print>
   void ticks(const Selection& values, Print print) {
     each_quoted<typename TimeType::c_type>(
-        values, [print, unit = static_cast<const TimeType&>(*type_).unit()](char* out, int64_t value) {
-          return print(out, value, unit);
-        });
+        values, [print, unit = static_cast<const TimeType&>(*type_).unit()](
+                    char* out, int64_t value) { return print(out, value, unit); });
   }
 
   void timestamps(const Selection& values) {
@@ -192,8 +197,9 @@ class ScalarPrinter final : public Printer {
   void fixed_binaries(const Selection& values) {
     const size_t width = type_->byte_width();
     const char* const all = values.array->GetValues<char>(1, 0);
-    base64(values, values.count * width,
-           [&](size_t, int64_t position) { return std::string_view(all + position * width, width); });
+    base64(values, values.count * width, [&](size_t, int64_t position) {
+      return std::string_view(all + position * width, width);
+    });
   }
 
   void bools(const Selection& values) {
@@ -206,7 +212,6 @@ class ScalarPrinter final : public Printer {
   }
 
   void print_values(const Selection& values) override {
-    using Uuid = std::array<uint8_t, 16>;
     switch (type_->id()) {
       case Type::BOOL: return bools(values);
       case Type::INT8: return integers<int8_t>(values);
@@ -218,7 +223,8 @@ class ScalarPrinter final : public Printer {
       case Type::UINT32: return integers<uint32_t>(values);
       case Type::UINT64: return integers<uint64_t>(values);
       case Type::HALF_FLOAT:
-        return floats<uint16_t>(values, [](uint16_t bits) { return arrow::util::Float16::FromBits(bits).ToFloat(); });
+        return floats<uint16_t>(
+            values, [](uint16_t bits) { return arrow::util::Float16::FromBits(bits).ToFloat(); });
       case Type::FLOAT: return floats<float>(values);
       case Type::DOUBLE: return floats<double>(values);
       case Type::DECIMAL128: return decimals<arrow::Decimal128>(values);
@@ -232,7 +238,8 @@ class ScalarPrinter final : public Printer {
       case Type::FIXED_SIZE_BINARY: return fixed_binaries(values);
       default:
         if (!is_uuid(*type_)) throw Error(type_text(*type_) + " has no text form");
-        each_quoted<Uuid>(values, [](char* out, const Uuid& id) { return print_uuid(out, id.data()); });
+        each_quoted<Uuid>(values,
+                          [](char* out, const Uuid& id) { return print_uuid(out, id.data()); });
     }
   }
 
@@ -245,7 +252,8 @@ PrinterPtr make_entry_printer(const arrow::MapType& map) {
   const bool is_string = map.key_type()->id() == Type::STRING;
   std::vector<PrinterPtr> entry;
   entry.push_back(std::make_unique<StringPrinter>(
-      Setting{}, Style::kJson, is_string ? nullptr : make_text_printer(map.key_type(), Style::kPlain)));
+      Setting{}, Style::kJson,
+      is_string ? nullptr : make_text_printer(map.key_type(), Style::kPlain)));
   entry.push_back(make_text_printer(map.item_type(), Style::kJson, ":"));
   return make_struct_printer({.prefix = ","}, std::move(entry), "");
 }
@@ -286,7 +294,8 @@ Printed::Printed(const ArrayPtr& array, Style style)
 
 ArrayPtr print_strings(const ArrayPtr& array, Style style) {
   const Printed printed(array, style);
-  if (!std::in_range<int32_t>(printed.bytes())) throw Error("the text of these values is over 2 GB");
+  if (!std::in_range<int32_t>(printed.bytes()))
+    throw Error("the text of these values is over 2 GB");
   Buffer<int32_t> offsets;
   Bytes text;
   BitmapBuilder validity;
@@ -306,7 +315,8 @@ std::string json_string(std::string_view text) {
   SpecialBytes specials;
   Bytes out;
   out.room(text.size() + 2 + kLongestEscape * specials.mark(in.bytes(), '"', '\\'));
-  return {out.data(), put_json_string(out.data(), specials, {0, static_cast<uint32_t>(text.size())})};
+  return {out.data(),
+          put_json_string(out.data(), specials, {0, static_cast<uint32_t>(text.size())})};
 }
 
 }  // namespace decant

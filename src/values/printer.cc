@@ -114,7 +114,8 @@ Pieces Printer::print_coded(const Selection& codes) {
 Pieces Printer::print(const Selection& values) {
   if (is_coded(*values.array)) return print_coded(values);
   const uint8_t* const validity = validity_of(*values.array);
-  if (validity == nullptr && values.array->type->id() != arrow::Type::NA) return print_dense(values);
+  if (validity == nullptr && values.array->type->id() != arrow::Type::NA)
+    return print_dense(values);
 
   int32_t* const places = places_.reset(values.count);
   int32_t* const positions = positions_.reset(values.count);

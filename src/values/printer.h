@@ -163,7 +163,8 @@ PrinterPtr make_struct_printer(const Setting& setting, std::vector<PrinterPtr> f
 /// For lists and maps.
 class ListPrinter : public Printer {
  public:
-  ListPrinter(const Setting& setting, PrinterPtr items) : Printer(setting), items_(std::move(items)) {}
+  ListPrinter(const Setting& setting, PrinterPtr items)
+      : Printer(setting), items_(std::move(items)) {}
 
  protected:
   /// `write(out, count, put_items)` writes one list, and at most `extra` bytes besides its items.

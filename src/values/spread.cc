@@ -5,6 +5,7 @@
 #include <arrow/util/bit_util.h>
 
 #include "core/buffer.h"
+#include "values/byte_scan.h"
 
 namespace decant {
 namespace {
@@ -45,6 +46,12 @@ std::shared_ptr<arrow::Buffer> spread_fixed(const uint8_t* values, Width width,
 }
 
 }  // namespace
+
+PackedFlags pack_flags(std::span<const uint8_t> flags) {
+  Buffer<uint64_t> words;
+  const size_t set = mark_equal(flags, 1, words.extend((flags.size() + 63) / 64));
+  return {.bitmap = words.finish(), .set = static_cast<int64_t>(set)};
+}
 
 std::shared_ptr<arrow::Buffer> spread_validity(std::span<const int32_t> slots, int32_t length) {
   if (std::ssize(slots) == length) return nullptr;

@@ -11,6 +11,14 @@
 
 namespace decant {
 
+struct PackedFlags {
+  std::shared_ptr<arrow::Buffer> bitmap;
+  int64_t set;
+};
+
+/// A bit for each byte, which is 0 or 1. The bytes need a Buffer's slack.
+PackedFlags pack_flags(std::span<const uint8_t> flags);
+
 /// Nothing if every slot is listed.
 std::shared_ptr<arrow::Buffer> spread_validity(std::span<const int32_t> slots, int32_t length);
 

@@ -6,6 +6,7 @@
 #include <arrow/type_traits.h>
 
 #include <algorithm>
+#include <charconv>
 
 namespace decant {
 
@@ -14,6 +15,17 @@ using arrow::Type;
 bool is_extension(const arrow::DataType& type, std::string_view name) {
   return type.id() == Type::EXTENSION &&
          static_cast<const arrow::ExtensionType&>(type).extension_name() == name;
+}
+
+std::optional<Uuid> parse_uuid(std::string_view text) {
+  if (text.size() != 36) return std::nullopt;
+  Uuid uuid{};
+  const char* at = text.data();
+  for (size_t i = 0; i < uuid.size(); ++i, at += 2) {
+    if (uuid_has_dash_before(i) && *at++ != '-') return std::nullopt;
+    if (std::from_chars(at, at + 2, uuid[i], 16).ptr != at + 2) return std::nullopt;
+  }
+  return uuid;
 }
 
 int value_bits(const arrow::DataType& integer) {

@@ -4,9 +4,12 @@
 
 #include <arrow/type_fwd.h>
 
+#include <array>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string_view>
 
 namespace decant {
@@ -25,6 +28,11 @@ inline bool is_uuid(const arrow::DataType& type) { return is_extension(type, "ar
 constexpr bool uuid_has_dash_before(size_t byte) {
   return byte % 2 == 0 && byte >= 4 && byte <= 10;
 }
+
+using Uuid = std::array<uint8_t, 16>;
+
+/// From the hyphenated form, in either letter case.
+std::optional<Uuid> parse_uuid(std::string_view text);
 
 /// The bits of an integer type, without its sign.
 int value_bits(const arrow::DataType& integer);

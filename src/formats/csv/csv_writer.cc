@@ -30,7 +30,8 @@ struct Quoting {
   }
 
   [[nodiscard]] bool spares(const arrow::DataType& type) const {
-    const bool is_in_numbers = std::isalnum(delimiter) != 0 || std::string_view("+-.:").contains(delimiter);
+    const bool is_in_numbers =
+        std::isalnum(delimiter) != 0 || std::string_view("+-.:").contains(delimiter);
     const bool is_number = arrow::is_primitive(type.id()) || arrow::is_decimal(type.id());
     return is_number && !is_in_numbers && null.empty();
   }
@@ -58,7 +59,8 @@ class FieldPrinter final : public Printer {
   FieldPrinter(const TypePtr& type, const std::string& prefix, const Quoting& quoting)
       : Printer({.prefix = prefix, .null = prefix + quoting.null}),
         quoting_(quoting),
-        plain_(type->id() == arrow::Type::STRING ? nullptr : make_text_printer(type, Style::kPlain)) {}
+        plain_(type->id() == arrow::Type::STRING ? nullptr
+                                                 : make_text_printer(type, Style::kPlain)) {}
 
  private:
   void print_values(const Selection& values) override {
@@ -85,7 +87,8 @@ std::string header_of(const arrow::Schema& schema, const Quoting& quoting) {
     Bytes text;
     text.append_text(name);
     SpecialBytes specials;
-    char* const at = out.room(name.size() + 3 + specials.mark(text.bytes(), '"', quoting.delimiter));
+    char* const at =
+        out.room(name.size() + 3 + specials.mark(text.bytes(), '"', quoting.delimiter));
     out.end_at(quoting.put(at, specials, {0, static_cast<uint32_t>(name.size())}, true, misleads));
     out.push(quoting.delimiter);
   }
@@ -117,7 +120,8 @@ std::unique_ptr<Writer> create_csv(const WriteRequest& request, char usual_delim
     throw Error("--out-null cannot hold a delimiter or a quote");
   }
   return make_text_writer(
-      request, {.make_printer = [schema = request.stored, quoting] { return make_rows_printer(*schema, quoting); },
+      request, {.make_printer = [schema = request.stored,
+                                 quoting] { return make_rows_printer(*schema, quoting); },
                 .header = options.header ? header_of(*request.stored, quoting) : ""});
 }
 

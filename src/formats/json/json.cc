@@ -1,8 +1,6 @@
 #include "formats/json/json.h"
 
-
 #include <arrow/type.h>
-
 
 #include "formats/json/json_file.h"
 #include "formats/text/text_writer.h"

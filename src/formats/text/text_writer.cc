@@ -81,7 +81,8 @@ class TextWriter final : public Writer {
 }  // namespace
 
 PrintRows joined_rows(std::vector<PrinterPtr> columns, std::string_view suffix) {
-  return [joiner = Joiner(std::move(columns), suffix)](const arrow::RecordBatch& batch, Bytes& out) mutable {
+  return [joiner = Joiner(std::move(columns), suffix)](const arrow::RecordBatch& batch,
+                                                       Bytes& out) mutable {
     joiner.append_rows(batch, out, [] {});
   };
 }

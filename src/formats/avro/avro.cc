@@ -1,0 +1,39 @@
+#include "formats/avro/avro.h"
+
+#include <arrow/type.h>
+#include <arrow/util/key_value_metadata.h>
+
+#include "formats/avro/container.h"
+#include "schema/avro_types.h"
+
+namespace decant {
+namespace {
+
+SchemaPtr stored_as(const arrow::Schema& schema) {
+  const SchemaPtr stored = arrow_schema_of(avro_schema_of(schema));
+  // Where a key is in both, the argument's value is kept.
+  return schema.metadata() ? stored->WithMetadata(schema.metadata()->Merge(*stored->metadata()))
+                           : stored;
+}
+
+}  // namespace
+
+Format avro_format() {
+  return {
+      .name = "avro",
+      .description = "Apache Avro container file",
+      .extensions = {"avro"},
+      // Deflate is the one codec that every reader must have.
+      .codecs = {Codec::kGzip, Codec::kSnappy, Codec::kZstd, Codec::kBzip2, Codec::kXz,
+                 Codec::kNone},
+      .own_options = {"--append", "--avro-schema"},
+      .recognizes = [](Source& source) { return source.read_text(0, 4) == avro::kMagic; },
+      .holds = avro_holds,
+      .open = avro::open,
+      .create = avro::create,
+      .stored_as = stored_as,
+      .demands = avro::demanded_schema,
+  };
+}
+
+}  // namespace decant
