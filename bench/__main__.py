@@ -5,6 +5,7 @@ The exit status is 1 if decant failed or wrote a wrong value.
 examples:
   ./dev bench > results.md
   ./dev bench --sections speed --data taxi sales --modes snappy
+  ./dev bench --sections formats --data events --jobs parquet-avro avro-parquet
   ./dev bench --scale 0.01 --repeats 1
 """
 
@@ -14,13 +15,16 @@ from pathlib import Path
 
 from bench import report
 from bench.datasets import DATASETS, Cache
+from bench.jobs import JOBS
 from bench.measure import Decant
 from bench.sections import MODES, Benchmark
 
 BUILD = Path(__file__).resolve().parent.parent / "build"
 SECTIONS = {
     "speed": Benchmark.speed,
+    "formats": Benchmark.formats,
     "memory": Benchmark.memory,
+    "formats-memory": Benchmark.formats_memory,
     "late-type": Benchmark.late_type,
     "startup": Benchmark.startup,
 }
@@ -30,10 +34,16 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         "./dev bench", description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    for option, names in (("--sections", SECTIONS), ("--data", DATASETS), ("--modes", MODES)):
+    choices = {
+        "sections": list(SECTIONS),
+        "data": list(DATASETS),
+        "modes": list(MODES),
+        "jobs": list(JOBS),
+    }
+    for option, names in choices.items():
         listed = f"any of {', '.join(names)} (default: all)"
         parser.add_argument(
-            option, nargs="+", choices=names, default=list(names), metavar="NAME", help=listed
+            f"--{option}", nargs="+", choices=names, default=names, metavar="NAME", help=listed
         )
     add = parser.add_argument
     add("--repeats", type=int, default=3, help="runs to take the best of (default: 3)")
@@ -61,12 +71,15 @@ def main() -> int:
         folder if options.scale == 1 else folder / f"scale-{options.scale:g}", options.scale
     )
     datasets = [DATASETS[name] for name in options.data]
+    jobs = [JOBS[name] for name in options.jobs]
+    decant = Decant(options.decant.resolve(), options.repeats)
+    benchmark = Benchmark(
+        decant, options.bare_arrow.resolve(), cache, datasets, options.modes, jobs
+    )
     sources = [cache.source(dataset) for dataset in datasets]
     if options.make_data:
-        print(*sources, sep="\n")
+        print(*sources, *benchmark.typed_sources(), sep="\n")
         return 0
-    decant = Decant(options.decant.resolve(), options.repeats)
-    benchmark = Benchmark(decant, options.bare_arrow.resolve(), cache, datasets, options.modes)
     report.machine(decant.program, options.repeats, options.scale)
     for section in options.sections:
         SECTIONS[section](benchmark)

@@ -14,11 +14,12 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from bench import github, tables
+from bench import github, tables, typed_inputs
 from bench.draw import Draw
 
 SEED = 2024
 GENERATORS = ("draw.py", "tables.py", "github.py")
+TYPED_GENERATORS = ("typed_inputs.py",)
 ISO_SECONDS = "%Y-%m-%d %H:%M:%S"
 ISO_MILLISECONDS = "%Y-%m-%dT%H:%M:%S%.3f"
 
@@ -76,12 +77,23 @@ class Cache:
         path = self.folder / (dataset.name + dataset.suffix)
         stamp = self.folder / f"{dataset.name}.recipe"
         recipe = self._recipe(dataset)
-        if not (path.exists() and stamp.exists() and stamp.read_text() == recipe):
-            print(f"making {path}", file=sys.stderr)
-            self.folder.mkdir(parents=True, exist_ok=True)
-            stamp.unlink(missing_ok=True)
+        if _must_make(path, stamp, recipe):
             rows = max(1, round(dataset.rows * self.scale))
             pq.write_table(_write(dataset, rows, path), self.truth(dataset))
+            stamp.write_text(recipe)
+        return path
+
+    def typed_source(self, dataset: Dataset, format_name: str) -> Path:
+        """The data set in a format that stores types. The truth is pyarrow's Parquet already."""
+        self.source(dataset)
+        truth = self.truth(dataset)
+        if format_name == "parquet":
+            return truth
+        path = self.folder / f"{dataset.name}.{format_name}"
+        stamp = self.folder / f"{path.name}.recipe"
+        recipe = f"{_code_hash(TYPED_GENERATORS)} {self._recipe(dataset)}"
+        if _must_make(path, stamp, recipe):
+            typed_inputs.write(pq.read_table(truth), path)
             stamp.write_text(recipe)
         return path
 
@@ -90,9 +102,22 @@ class Cache:
         return self.folder / f"{dataset.name}.truth.parquet"
 
     def _recipe(self, dataset: Dataset) -> str:
-        code = b"".join((Path(__file__).parent / name).read_bytes() for name in GENERATORS)
         settings = SEED, self.scale, dataset.make.__name__, dataset.rows, dataset.csv_options
-        return f"{hashlib.sha256(code).hexdigest()} {settings}\n"
+        return f"{_code_hash(GENERATORS)} {settings}\n"
+
+
+def _code_hash(names: tuple[str, ...]) -> str:
+    code = b"".join((Path(__file__).parent / name).read_bytes() for name in names)
+    return hashlib.sha256(code).hexdigest()
+
+
+def _must_make(path: Path, stamp: Path, recipe: str) -> bool:
+    if path.exists() and stamp.exists() and stamp.read_text() == recipe:
+        return False
+    print(f"making {path}", file=sys.stderr)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    stamp.unlink(missing_ok=True)
+    return True
 
 
 def _write(dataset: Dataset, rows: int, path: Path) -> pa.Table:

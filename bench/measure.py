@@ -7,10 +7,11 @@ import subprocess
 import sys
 import time
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from bench import peers
+from bench.jobs import ZSTD_LEVEL, Codec
 
 HERE = Path(__file__).parent
 
@@ -26,6 +27,7 @@ class TooSlowError(RunError):
 @dataclass(frozen=True, order=True)
 class Run:
     seconds: float
+    cpu_seconds: float
     peak_bytes: int
 
 
@@ -33,8 +35,8 @@ def run_program(command: Sequence[str | Path]) -> Run:
     return _run([sys.executable, "-I", "-S", HERE / "launch.py", *command])
 
 
-def run_peer(job: peers.Job) -> Run:
-    return _run([sys.executable, "-m", "bench.peers", json.dumps(asdict(job))], job.limit)
+def run_peer(trial: peers.Trial) -> Run:
+    return _run([sys.executable, "-m", "bench.peers", json.dumps(asdict(trial))], trial.limit)
 
 
 @dataclass(frozen=True)
@@ -42,17 +44,15 @@ class Decant:
     program: Path
     repeats: int
 
-    def convert(
-        self, source: Path, target: Path, *options: str, codec: peers.Codec = "snappy"
-    ) -> Run:
+    def convert(self, source: Path, target: Path, *options: str, codec: Codec = "snappy") -> Run:
         """The best time and the worst peak of the repeats."""
-        compression = f"zstd:{peers.ZSTD_LEVEL}" if codec == "zstd" else codec
+        compression = f"zstd:{ZSTD_LEVEL}" if codec == "zstd" else codec
         flags = ["--compression", compression, "--overwrite", "--quiet", *options]
         runs = []
         for _ in range(self.repeats):
             target.unlink(missing_ok=True)
             runs.append(run_program([self.program, "convert", source, target, *flags]))
-        return Run(min(runs).seconds, max(run.peak_bytes for run in runs))
+        return replace(min(runs), peak_bytes=max(run.peak_bytes for run in runs))
 
 
 def duckdb_read_seconds(path: Path, repeats: int) -> float:
@@ -75,5 +75,5 @@ def _run(command: Sequence[str | Path], limit: float = 0) -> Run:
         lines = done.stderr.strip().splitlines() or [f"exit status {done.returncode}"]
         reason = next((line for line in lines if re.match(r"[\w.]+: ", line)), lines[-1])
         raise RunError(f"failed: {reason[:160]}")
-    seconds, peak = done.stdout.split()[-2:]
-    return Run(float(seconds), int(peak))
+    seconds, cpu_seconds, peak = done.stdout.split()[-3:]
+    return Run(float(seconds), float(cpu_seconds), int(peak))

@@ -1,15 +1,16 @@
-"""Runs decant and the peers on one data set, and checks what each of them wrote."""
+"""Runs decant and the peers on one job and data set, and checks what each of them wrote."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from bench import measure, peers, values
-from bench.datasets import Cache, Dataset
+from bench import measure, outputs, peers, values
+from bench.datasets import Dataset
+from bench.jobs import Codec, Job
 from bench.measure import Decant, Run, RunError, TooSlowError
 
 LONGEST_SECONDS = 30.0
@@ -24,9 +25,25 @@ class Result:
     run: Run
     call: str
     size: int
-    leaves: int
+    leaves: int | None
     in_order: bool
     path: Path
+
+
+@dataclass(frozen=True)
+class Truth:
+    table: pa.Table
+    digest: values.Digest
+
+    @classmethod
+    def read(cls, path: Path) -> "Truth":
+        table = outputs.read(path)
+        return cls(table, values.digest(table))
+
+    def digest_of(self, path: Path) -> values.Digest:
+        """Most outputs are the very same table, which is quicker to see than to hash."""
+        table = outputs.read(path, self.table.schema)
+        return self.digest if table.equals(self.table) else values.digest(table)
 
 
 @dataclass
@@ -35,16 +52,11 @@ class Race:
 
     dataset: Dataset
     source: Path
-    truth: values.Digest
+    truth: Truth
     folder: Path
-    codec: peers.Codec
+    job: Job
     results: dict[str, Result] = field(default_factory=dict)
     errors: dict[str, list[tuple[str, RunError]]] = field(default_factory=dict)
-
-    @classmethod
-    def prepare(cls, dataset: Dataset, cache: Cache, folder: Path) -> "Race":
-        source = cache.source(dataset)
-        return cls(dataset, source, values.digest(cache.truth(dataset)), folder, "snappy")
 
     @property
     def fastest_peer(self) -> str | None:
@@ -53,18 +65,19 @@ class Race:
 
     def run(self, decant: Decant) -> None:
         """Tries every call once, then repeats the best call of each peer that might win."""
-        for peer in peers.PEERS:
-            self._try(peer, peers.usual_calls(peer, self.dataset.format))
+        for peer in peers.running_order(self.job):
+            self._try(peer, peers.usual_calls(peer, self.job))
         for peer, errors in list(self.errors.items()):
             if peer not in self.results and not any(isinstance(e, TooSlowError) for _, e in errors):
-                self._try(peer, peers.thorough_calls(peer, self.dataset.format))
+                self._try(peer, peers.thorough_calls(peer, self.job))
         for peer in self._close_peers() if decant.repeats > 1 else []:
             self._repeat(peer, decant.repeats - 1)
         self._run_decant(decant)
 
-    def rerun(self, decant: Decant, folder: Path, codec: peers.Codec) -> "Race":
+    def rerun(self, decant: Decant, folder: Path, codec: Codec) -> "Race":
         """Races the peers that were close in this race again, with another codec or folder."""
-        race = replace(self, folder=folder, codec=codec, results={}, errors={})
+        job = replace(self.job, codec=codec)
+        race = replace(self, folder=folder, job=job, results={}, errors={})
         for peer in self._close_peers():
             race._try(peer, [self.results[peer].call], decant.repeats)
         race._run_decant(decant)
@@ -82,59 +95,65 @@ class Race:
             limit = max(
                 SHORTEST_LIMIT_SECONDS, HOPELESS * self.results[self.fastest_peer].run.seconds
             )
-        job = peers.Job(
+        nested = [f.name for f in self.truth.table.schema if pa.types.is_nested(f.type)]
+        trial = peers.Trial(
             peer=peer,
             call=call,
             source=str(self.source),
-            format=self.dataset.format,
+            source_format=self.job.source,
             multiline=self.dataset.multiline,
             target=str(self._target(peer, call)),
-            codec=self.codec,
+            target_format=self.job.target,
+            codec=self.job.codec,
+            json_columns=nested if self.job.target == "csv" else [],
             repeats=repeats,
             limit=limit,
         )
-        return measure.run_peer(job)
+        return measure.run_peer(trial)
 
     def _try(self, peer: str, calls: list[str], repeats: int = 1) -> None:
+        """Keeps the fastest call that is right. Slower ones are not reported, so not checked."""
+        runs = []
         for call in calls:
-            self._record(peer, call, partial(self._time, peer, call, repeats))
+            with self._noting(peer, call):
+                runs.append((self._time(peer, call, repeats), call))
+        for run, call in sorted(runs):
+            with self._noting(peer, call):
+                self.results[peer] = self._verify(peer, call, run)
+                return
 
     def _repeat(self, peer: str, repeats: int) -> None:
         first = self.results[peer]
-        try:
+        with self._noting(peer, f"{first.call}, repeated"):
             run = self._time(peer, first.call, repeats)
-        except RunError as error:
-            self.errors.setdefault(peer, []).append((f"{first.call}, repeated", error))
-        else:
             self.results[peer] = replace(first, run=min(first.run, run))
 
     def _run_decant(self, decant: Decant) -> None:
-        target = self._target("decant", "convert")
-        self._record(
-            "decant", "convert", partial(decant.convert, self.source, target, codec=self.codec)
-        )
+        with self._noting("decant", "convert"):
+            target = self._target("decant", "convert")
+            run = decant.convert(self.source, target, codec=self.job.codec)
+            self.results["decant"] = self._verify("decant", "convert", run)
 
-    def _record(self, tool: str, call: str, convert: Callable[[], Run]) -> None:
+    @contextmanager
+    def _noting(self, tool: str, call: str) -> Iterator[None]:
         try:
-            run = convert()
-            if tool not in self.results or run < self.results[tool].run:
-                self.results[tool] = self._verify(tool, call, run)
+            yield
         except RunError as error:
             self.errors.setdefault(tool, []).append((call, error))
 
     def _verify(self, tool: str, call: str, run: Run) -> Result:
         path = self._target(tool, call)
         try:
-            written = values.digest(path)
+            written = self.truth.digest_of(path)
         except (OSError, pa.ArrowException) as error:
             raise RunError(f"output could not be checked: {error}") from error
-        if difference := self.truth.difference(written):
+        if difference := self.truth.digest.difference(written):
             raise RunError(difference)
-        in_order = self.truth.same_order(written)
+        in_order = self.truth.digest.same_order(written)
         if tool == "decant" and not in_order:
             raise RunError("rows out of order")
-        leaves = pq.read_metadata(path).num_columns
+        leaves = pq.read_metadata(path).num_columns if self.job.target == "parquet" else None
         return Result(run, call, path.stat().st_size, leaves, in_order, path)
 
     def _target(self, tool: str, call: str) -> Path:
-        return self.folder / f"{tool} {call}.parquet".replace(",", "").replace(" ", "-")
+        return self.folder / f"{tool} {call}.{self.job.target}".replace(",", "").replace(" ", "-")

@@ -9,6 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from bench import peers
+from bench.jobs import ZSTD_LEVEL
 from bench.measure import TooSlowError
 from bench.race import Race
 
@@ -19,7 +20,17 @@ SPEED_NOTE = (
     "time over decant's; Size is decant's file over that peer's. Every timed file holds the right "
     "values."
 )
-CALLS_HEADER = ["Data", "Tool", "Call", "Seconds", "File MB", "Leaf columns", "Peak MB", "Remark"]
+FORMATS_HEADER = ["Job", *SPEED_HEADER, "Aim", "Peak MB"]
+FORMATS_NOTE = (
+    f"{SPEED_NOTE} Peak MB is decant's. A dash marks a peer that lacks a format. The codec is "
+    "Snappy, or lz4 for Feather; text has none, and parquet-parquet writes zstd at "
+    f"level {ZSTD_LEVEL}. Nested columns go to CSV as JSON text."
+)
+CALLS_HEADER = [
+    *["Data", "Tool", "Call", "Seconds", "CPU seconds"],
+    *["File MB", "Leaf columns", "Peak MB", "Remark"],
+]
+CALLS_NOTE = "Each tool's best call, and the calls that did not count."
 
 
 def table(title: str, note: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
@@ -55,6 +66,12 @@ def speed_row(race: Race) -> list[str]:
     return [*row, f"{theirs.run.seconds / ours.run.seconds:.2f}x", f"{ours.size / theirs.size:.2f}"]
 
 
+def formats_row(race: Race) -> list[str]:
+    ours = race.results.get("decant")
+    peak = megabytes(ours.run.peak_bytes) if ours else ABSENT
+    return [race.job.name, *speed_row(race), f"{race.job.aim:g}x", peak]
+
+
 def _outcome(race: Race, tool: str) -> str:
     if tool in race.results:
         seconds = f"{race.results[tool].run.seconds:.3f}"
@@ -70,10 +87,12 @@ def call_rows(race: Race, mode: str) -> list[list[str]]:
     name = f"{race.dataset.name}, {mode}"
     for tool in ("decant", *peers.PEERS):
         if result := race.results.get(tool):
-            sizes = f"{result.size / 1e6:.1f}", str(result.leaves), megabytes(result.run.peak_bytes)
+            run, leaves = result.run, str(result.leaves or ABSENT)
+            times = f"{run.seconds:.3f}", f"{run.cpu_seconds:.3f}"
+            sizes = f"{result.size / 1e6:.1f}", leaves, megabytes(run.peak_bytes)
             remark = "" if result.in_order else "rows reordered"
-            rows.append([name, tool, result.call, f"{result.run.seconds:.3f}", *sizes, remark])
+            rows.append([name, tool, result.call, *times, *sizes, remark])
         for call, error in race.errors.get(tool, []):
             remark = " ".join(str(error).replace(f"{race.source.parent}/", "").split())
-            rows.append([name, tool, call, *[ABSENT] * 4, remark])
+            rows.append([name, tool, call, *[ABSENT] * 5, remark])
     return rows

@@ -1,4 +1,4 @@
-"""Checks a Parquet file against the values that its input was printed from.
+"""Checks a table against the values that its input was made from.
 
 Each row is reduced to a hash of its leaves, so that these differences do not count: the width of
 a number; a time, boolean or UUID against its text; a map or JSON text against a struct; the order
@@ -8,13 +8,11 @@ of keys; and null against an absent key or an empty list.
 import json
 import zlib
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from bench.draw import uuid_text
@@ -44,8 +42,7 @@ class Digest:
         return np.array_equal(self.rows, other.rows)
 
 
-def digest(path: Path) -> Digest:
-    table = pq.ParquetFile(path, page_checksum_verification=True).read()
+def digest(table: pa.Table) -> Digest:
     rows = np.zeros(len(table), np.uint64)
     columns = {}
     for name, column in zip(table.column_names, table.columns, strict=True):

@@ -6,6 +6,10 @@ import struct
 import zlib
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from bench import typed_inputs
 from bench.datasets import Dataset
 
 ODD_VALUE = "unknown"
@@ -24,6 +28,16 @@ def write_repeated(dataset: Dataset, source: Path, target: Path, times: int) -> 
     pieces = [text[:start], *[text[start:]] * times]
     with target.open("wb") as file:
         file.writelines(_one_gzip_member(pieces) if target.suffix == ".gz" else pieces)
+
+
+def write_typed_repeated(source: Path, truth: Path, target: Path, times: int) -> None:
+    if source.suffix == ".avro":
+        # Its blocks stand alone, and copying them is far quicker than fastavro.
+        header, sync, blocks = source.read_bytes().partition(typed_inputs.AVRO_SYNC)
+        with target.open("wb") as file:
+            file.writelines([header, sync, *[blocks] * times])
+    else:
+        typed_inputs.write(pa.concat_tables([pq.read_table(truth)] * times), target)
 
 
 def _one_gzip_member(pieces: list[bytes]) -> list[bytes]:
