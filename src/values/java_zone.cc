@@ -69,7 +69,7 @@ const std::chrono::time_zone& find_zone(std::string_view id) {
   try {
     return *std::chrono::locate_zone(region_of(id));
   } catch (const std::runtime_error&) {
-    throw Error("times before 1900 were written in the time zone " + in_quotes(id) +
+    throw Error("times were written in the time zone " + in_quotes(id) +
                 ", which is not known here");
   }
 }
@@ -84,6 +84,7 @@ JavaZone::JavaZone(std::string_view id) {
     return;
   }
   const time_zone& zone = find_zone(id);
+  zone_ = &zone;
   // Spark's tables date from 2022. The least offset, since Java has no negative daylight saving.
   standard_offset_ = INT64_MAX;
   for (unsigned number = 1; number <= 12; ++number) {
@@ -97,6 +98,14 @@ JavaZone::JavaZone(std::string_view id) {
         {.first_wall_time = periods_.empty() ? INT64_MIN : start, .offset = info.offset.count()});
     at = info.end;
   }
+}
+
+JavaZone::Stretch JavaZone::stretch_at(int64_t instant) const {
+  if (zone_ == nullptr) return {.first = INT64_MIN, .end = INT64_MAX, .offset = standard_offset_};
+  const auto info = zone_->get_info(std::chrono::sys_seconds(std::chrono::seconds(instant)));
+  return {.first = info.begin.time_since_epoch().count(),
+          .end = info.end.time_since_epoch().count(),
+          .offset = info.offset.count()};
 }
 
 int64_t JavaZone::offset_at_wall_time(int64_t seconds) const {
