@@ -31,9 +31,9 @@ target_compile_definitions(decant_library PUBLIC
   # Kernels are built for SSE2, AVX2, AVX-512 with and without VBMI2, and NEON.
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2|HWY_ALL_SVE|HWY_NEON_BF16)")
 target_link_libraries(decant_library PUBLIC
-  Arrow::arrow_shared Parquet::parquet_shared FastFloat::fast_float fmt::fmt hwy::hwy Iconv::Iconv
-  LibLZMA::LibLZMA simdjson::simdjson simdutf::simdutf Snappy::snappy Threads::Threads
-  zstd::libzstd_shared ${ISAL_LIBRARY} ${LZ4_LIBRARY})
+  Arrow::arrow_shared Parquet::parquet_shared FastFloat::fast_float fmt::fmt hwy::hwy
+  hwy::hwy_contrib Iconv::Iconv LibLZMA::LibLZMA simdjson::simdjson simdutf::simdutf
+  Snappy::snappy Threads::Threads zstd::libzstd_shared ${ISAL_LIBRARY} ${LZ4_LIBRARY})
 target_precompile_headers(decant_library PRIVATE
   <algorithm> <functional> <map> <memory> <mutex> <optional> <span> <string> <unordered_map> <vector>
   <arrow/array.h> <arrow/record_batch.h> <arrow/type.h> <fmt/format.h>)

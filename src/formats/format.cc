@@ -10,14 +10,16 @@
 #include "formats/feather/feather.h"
 #include "formats/json/json.h"
 #include "formats/lines/lines.h"
+#include "formats/orc/orc.h"
 #include "formats/parquet/parquet.h"
 
 namespace decant {
 
 std::span<const Format> formats() {
   static const std::array kFormats{
-      csv_format(),  tsv_format(),     txt_format(),  lines_format(),   jsonl_format(),
-      json_format(), parquet_format(), avro_format(), feather_format(), arrow_stream_format(),
+      csv_format(),   tsv_format(),     txt_format(),          lines_format(),
+      jsonl_format(), json_format(),    parquet_format(),      orc_format(),
+      avro_format(),  feather_format(), arrow_stream_format(),
   };
   return kFormats;
 }

@@ -1,0 +1,118 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "formats/orc/metadata.h"
+#include "formats/orc/run_decoder.h"
+
+namespace decant::orc {
+
+/// A stripe's dictionaries by column, which its parts share.
+struct Dictionaries {
+  std::mutex mutex;
+  std::map<size_t, DataPtr> loaded;
+};
+
+/// The references outlive the readers.
+struct StripeContext {
+  const File& file;
+  const StripeFooter& footer;
+  Dictionaries& dictionaries;
+};
+
+/// Which of an Arrow array's slots have something in the file. ORC stores nothing for a null, nor
+/// for the fields of one.
+struct Presence {
+  static Presence all(int32_t length) { return {.length = length, .count = length}; }
+  [[nodiscard]] bool is_all() const { return count == length; }
+
+  int32_t length;
+  int32_t count;
+  // Unless it is all of them:
+  std::span<const int32_t> slots;
+  std::shared_ptr<arrow::Buffer> bitmap;
+};
+
+/// Decodes one column of one stripe, and the columns inside it.
+class ColumnReader {
+ public:
+  ColumnReader(const StripeContext& stripe, const Column& column);
+  virtual ~ColumnReader() = default;
+
+  /// An array of `rows.length` slots.
+  DataPtr read(const Presence& rows);
+  /// For a top-level column: see values/coded.h.
+  void allow_codes() { may_be_coded = true; }
+
+  /// To the start of a row group. False if the row index does not say where that is, which leaves
+  /// the reader of no use.
+  bool seek(size_t group);
+  /// After the stripe's last row: values that are left over mean a false count or length.
+  void require_end();
+
+  void add_child(std::unique_ptr<ColumnReader> child) { children.push_back(std::move(child)); }
+
+ protected:
+  /// Streams are opened in the order of their positions in the row index.
+  template <class Stream, class... Arguments>
+  Stream& open(StreamKind kind, Arguments... arguments) {
+    streams_.push_back(std::make_unique<Stream>(stripe.file.storage,
+                                                stripe.footer.extent(column, kind), arguments...));
+    return static_cast<Stream&>(*streams_.back());
+  }
+  IntegerDecoder& open_integers(StreamKind kind, bool is_signed) {
+    return open<IntegerDecoder>(kind, encoding(), is_signed);
+  }
+  [[nodiscard]] Encoding encoding() const { return stripe.footer.columns[column.id].encoding; }
+
+  virtual DataPtr read_values(const Presence& values) = 0;
+
+  /// Without its children, if it has any.
+  [[nodiscard]] DataPtr make_array(const Presence& values, arrow::BufferVector buffers) const;
+
+  const StripeContext& stripe;
+  const Column& column;
+  std::vector<std::unique_ptr<ColumnReader>> children;
+  bool may_be_coded = false;
+
+ private:
+  std::vector<std::unique_ptr<InputStream>> streams_;
+  BitDecoder* present_ = nullptr;
+  bool is_required_;
+};
+
+/// From offsets for the values alone, to offsets for every slot.
+std::shared_ptr<arrow::Buffer> offsets_of_slots(Buffer<int32_t> offsets, const Presence& values);
+
+/// Reads the lengths of the values, and returns Arrow's offsets and the last of them.
+std::pair<std::shared_ptr<arrow::Buffer>, int32_t> read_offsets(IntegerDecoder& lengths,
+                                                                const Presence& values);
+
+/// Puts each number in its slot as a `T`, with zeros in the other slots.
+template <class T, class Number>
+std::shared_ptr<arrow::Buffer> spread_as(const Number* numbers, const Presence& values) {
+  Buffer<T> spread;
+  T* const out = spread.extend(values.length);
+  if (values.is_all()) {
+    std::copy_n(numbers, values.count, out);
+  } else {
+    std::memset(out, 0, values.length * sizeof(T));
+    for (const int32_t slot : values.slots) out[slot] = static_cast<T>(*numbers++);
+  }
+  return spread.finish();
+}
+
+std::unique_ptr<ColumnReader> make_reader(const StripeContext& stripe, const Column& column);
+std::unique_ptr<ColumnReader> make_number_reader(const StripeContext& stripe, const Column& column);
+std::unique_ptr<ColumnReader> make_string_reader(const StripeContext& stripe, const Column& column);
+/// Gives the columns of a batch as the children of an array. The caller adds a reader for each.
+std::unique_ptr<ColumnReader> make_row_reader(const StripeContext& stripe, SchemaPtr fields);
+
+}  // namespace decant::orc

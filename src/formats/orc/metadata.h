@@ -1,0 +1,80 @@
+#pragma once
+
+// What a file says of itself: its tail, and each stripe's footer. Every extent and count here has
+// been checked against the file's size and against the others.
+
+#include <arrow/type_fwd.h>
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "formats/orc/input_stream.h"
+#include "values/types.h"
+
+namespace decant::orc {
+
+/// A node of the type tree. Columns are numbered from the root, each before those inside it.
+struct Column {
+  size_t id = 0;
+  Kind kind = Kind::kStruct;
+  std::vector<uint64_t> subtypes;
+  std::vector<std::string> names;
+  uint64_t precision = 0;
+  uint64_t scale = 0;
+  std::map<std::string, std::string> attributes;
+
+  // From the file's statistics.
+  bool has_null = false;
+  double bytes = 0;                                   ///< Of its own values once decoded, roughly.
+  std::optional<std::pair<int64_t, int64_t>> millis;  ///< The least and greatest time.
+
+  TypePtr type;  ///< Set by `field_of`.
+
+  [[nodiscard]] std::string_view attribute(const std::string& key) const;
+};
+
+struct StripeInformation {
+  int64_t offset;
+  Extent footer;
+  int64_t rows;
+  bool has_index;
+};
+
+struct File {
+  explicit File(std::shared_ptr<Source> source);
+
+  Storage storage;
+  std::vector<Column> columns;
+  std::vector<StripeInformation> stripes;
+  std::shared_ptr<arrow::KeyValueMetadata> metadata;
+  int64_t footer_offset = 0;
+  int64_t rows = 0;
+  int64_t group_rows = 0;  ///< 0 without a row index.
+  bool is_from_java = false;
+  bool is_julian = false;
+  bool has_integer_decimals = false;  ///< As in the draft of version 2, up to 18 digits.
+};
+
+struct StripeFooter {
+  StripeFooter(const File& file, const StripeInformation& stripe);
+
+  struct ColumnLayout {
+    std::array<std::optional<Extent>, kStreamKinds> streams;
+    Encoding encoding = Encoding::kDirect;
+    uint64_t dictionary_size = 0;
+  };
+
+  [[nodiscard]] bool has(const Column& column, StreamKind kind) const;
+  /// Writers may leave an empty stream out.
+  [[nodiscard]] Extent extent(const Column& column, StreamKind kind) const;
+
+  int64_t offset;
+  std::vector<ColumnLayout> columns;
+  std::string zone;
+};
+
+}  // namespace decant::orc

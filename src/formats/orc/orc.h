@@ -1,0 +1,16 @@
+#pragma once
+
+#include "formats/format.h"
+
+namespace decant {
+
+Format orc_format();
+
+namespace orc {
+
+bool holds(const arrow::DataType& type);
+std::unique_ptr<Reader> open_reader(const ReadRequest& request);
+std::unique_ptr<Writer> create_writer(const WriteRequest& request);
+
+}  // namespace orc
+}  // namespace decant
