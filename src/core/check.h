@@ -34,13 +34,13 @@ T unwrap(arrow::Result<T> result) {
 }
 
 /// Runs `work`; an error that does not know this part of its address yet gets `name` for it.
-template <class Work>
-auto addressed(std::string Problem::* part, const std::string& name, Work&& work) {
+template <class Part, class Name, class Work>
+auto addressed(Part Problem::* part, const Name& name, Work&& work) {
   try {
     return std::forward<Work>(work)();
   } catch (const std::exception&) {
     Problem problem = current_error().problem();
-    if ((problem.*part).empty()) problem.*part = name;
+    if (problem.*part == Part()) problem.*part = name;
     throw Error(std::move(problem));
   }
 }
@@ -53,6 +53,11 @@ auto in_file(const std::string& name, Work&& work) {
 template <class Work>
 auto in_column(const std::string& name, Work&& work) {
   return addressed(&Problem::column, name, std::forward<Work>(work));
+}
+
+template <class Work>
+auto at_byte(int64_t offset, Work&& work) {
+  return addressed(&Problem::offset, offset, std::forward<Work>(work));
 }
 
 /// For the public functions, which throw nothing but Error.

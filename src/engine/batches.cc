@@ -15,14 +15,6 @@ namespace {
 constexpr int64_t kSliceRows = 8192;
 constexpr int64_t kSliceBytes = int64_t{16} << 20;
 
-int64_t bytes_of(const arrow::ArrayData& data) {
-  if (is_coded(data)) return decoded_bytes(data);
-  int64_t bytes = 0;
-  for (const auto& buffer : data.buffers) bytes += buffer ? buffer->size() : 0;
-  for (const auto& child : data.child_data) bytes += bytes_of(*child);
-  return bytes;
-}
-
 Product slice_of(const Product& whole, int64_t first, int64_t rows) {
   return {.batch = rows == whole.rows ? whole.batch : whole.batch->Slice(first, rows),
           .rows = rows,
@@ -51,7 +43,7 @@ class Group final : public BatchesPart {
 
 void for_each_slice(const BatchPtr& batch, const std::function<void(Product)>& visit) {
   Product whole{.batch = batch, .rows = batch->num_rows()};
-  for (const auto& column : batch->column_data()) whole.bytes += bytes_of(*column);
+  for (const auto& column : batch->column_data()) whole.bytes += buffer_bytes(*column);
   const int64_t step =
       std::clamp<int64_t>(whole.rows / (whole.bytes / kSliceBytes + 1), 1, kSliceRows);
   for (int64_t first = 0; first < whole.rows; first += step) {

@@ -59,6 +59,11 @@ size_t mark_equal(const uint8_t* bytes, size_t size, uint8_t value, uint64_t* ma
               [=](ByteVector v) HWY_ATTR { return hn::Eq(v, hn::Set(ByteTag(), value)); });
 }
 
+size_t mark_at_least(const uint8_t* bytes, size_t size, uint8_t value, uint64_t* marks) {
+  return mark(bytes, size, marks,
+              [=](ByteVector v) HWY_ATTR { return hn::Ge(v, hn::Set(ByteTag(), value)); });
+}
+
 void mark_json_stops(const char* text, size_t blocks, uint64_t* string_stops,
                      uint64_t* literal_stops) {
   for (size_t i = 0; i < blocks; ++i, text += 64) {
@@ -82,6 +87,7 @@ HWY_EXPORT(tally_text);
 HWY_EXPORT(find_special);
 HWY_EXPORT(mark_special);
 HWY_EXPORT(mark_equal);
+HWY_EXPORT(mark_at_least);
 HWY_EXPORT(mark_json_stops);
 
 TextTally tally_text(std::string_view text) {
@@ -94,6 +100,10 @@ size_t find_special(std::string_view text, char a, char b) {
 
 size_t mark_equal(std::span<const uint8_t> bytes, uint8_t value, uint64_t* marks) {
   return HWY_DYNAMIC_DISPATCH(mark_equal)(bytes.data(), bytes.size(), value, marks);
+}
+
+size_t mark_at_least(std::span<const uint8_t> bytes, uint8_t value, uint64_t* marks) {
+  return HWY_DYNAMIC_DISPATCH(mark_at_least)(bytes.data(), bytes.size(), value, marks);
 }
 
 size_t SpecialBytes::mark(std::string_view text, char a, char b) {

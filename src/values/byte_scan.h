@@ -23,6 +23,8 @@ size_t find_special(std::string_view text, char a, char b);
 /// Sets a bit for each byte that is `value`, and returns how many are. They need a Buffer's slack.
 size_t mark_equal(std::span<const uint8_t> bytes, uint8_t value, uint64_t* marks);
 
+size_t mark_at_least(std::span<const uint8_t> bytes, uint8_t value, uint64_t* marks);
+
 /// Where `find_special` would stop in a text that holds many short strings.
 class SpecialBytes {
  public:

@@ -59,6 +59,14 @@ void for_each_string(const arrow::ArrayData& coded, Visit visit) {
   }
 }
 
+int64_t decoded_bytes(const arrow::ArrayData& coded) {
+  const int64_t width = coded.dictionary->type->byte_width();
+  if (width >= 0) return width * coded.length;
+  int64_t bytes = 0;
+  for_each_string(coded, [&](int32_t /*start*/, int32_t size) { bytes += size; });
+  return bytes;
+}
+
 arrow::BufferVector gather_strings(const arrow::ArrayData& coded) {
   const int64_t size = decoded_bytes(coded);
   if (!std::in_range<int32_t>(size)) throw Error("the strings of one batch are over 2 GB");
@@ -102,11 +110,11 @@ DataPtr decoded(const arrow::ArrayData& coded) {
   return arrow::ArrayData::Make(type, coded.length, std::move(buffers), coded.null_count);
 }
 
-int64_t decoded_bytes(const arrow::ArrayData& coded) {
-  const int64_t width = coded.dictionary->type->byte_width();
-  if (width >= 0) return width * coded.length;
+int64_t buffer_bytes(const arrow::ArrayData& array) {
+  if (is_coded(array)) return decoded_bytes(array);
   int64_t bytes = 0;
-  for_each_string(coded, [&](int32_t /*start*/, int32_t size) { bytes += size; });
+  for (const auto& buffer : array.buffers) bytes += buffer ? buffer->size() : 0;
+  for (const auto& child : array.child_data) bytes += buffer_bytes(*child);
   return bytes;
 }
 

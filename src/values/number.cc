@@ -10,6 +10,7 @@
 #include <limits>
 
 #include "core/strings.h"
+#include "decant/error.h"
 
 namespace decant {
 namespace {
@@ -214,6 +215,15 @@ std::optional<Int128> to_scaled(const Number& number, int precision, int scale, 
     for (const char digit : *digits) value = value * 10 + (digit - '0');
   }
   return number.negative ? -value : value;
+}
+
+void read_big_endian(std::string_view bytes, std::span<char> out) {
+  const char sign = !bytes.empty() && (bytes[0] & 0x80) != 0 ? '\xFF' : '\0';
+  while (bytes.size() > out.size() && bytes[0] == sign && ((bytes[1] ^ sign) & 0x80) == 0) {
+    bytes.remove_prefix(1);
+  }
+  if (bytes.size() > out.size()) throw Error("a decimal has more digits than its type allows");
+  std::fill(std::ranges::reverse_copy(bytes, out.begin()).out, out.end(), sign);
 }
 
 std::optional<bool> scan_bool(std::string_view text, Syntax syntax) {

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -64,6 +65,10 @@ std::optional<std::string> to_scaled_digits(const Number& number, int precision,
 
 /// `to_scaled_digits` with its sign, for a `precision` of at most 38.
 std::optional<Int128> to_scaled(const Number& number, int precision, int scale, Fit fit);
+
+/// A decimal's integer, from two's complement with the highest byte first to Arrow's form. Throws
+/// if it does not fit.
+void read_big_endian(std::string_view bytes, std::span<char> out);
 
 std::optional<bool> scan_bool(std::string_view text, Syntax syntax);
 

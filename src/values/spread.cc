@@ -78,27 +78,34 @@ std::shared_ptr<arrow::Buffer> spread_offsets(const int32_t* ends, std::span<con
   return offsets.finish();
 }
 
+void spread_values(arrow::ArrayData& values, std::span<const int32_t> slots, int32_t length) {
+  values.length = length;
+  auto& buffer = values.buffers[1];
+  const auto width = static_cast<size_t>(values.type->byte_width());
+  if (values.type->id() == arrow::Type::BOOL) {
+    buffer = spread_bitmap(*buffer, slots, length);
+  } else if (values.buffers.size() == 3) {
+    buffer = spread_offsets(buffer->data_as<int32_t>() + 1, slots, length);
+  } else if (width == 8) {
+    buffer = spread_fixed(buffer->data(), std::integral_constant<size_t, 8>(), slots, length);
+  } else if (width == 4) {
+    buffer = spread_fixed(buffer->data(), std::integral_constant<size_t, 4>(), slots, length);
+  } else if (width == 1) {
+    buffer = spread_fixed(buffer->data(), std::integral_constant<size_t, 1>(), slots, length);
+  } else {
+    buffer = spread_fixed(buffer->data(), width, slots, length);
+  }
+}
+
 std::shared_ptr<arrow::ArrayData> spread(std::shared_ptr<arrow::ArrayData> values,
                                          std::span<const int32_t> slots, int32_t length) {
   if (values->length == length) return values;
   values->null_count += length - values->length;
   values->length = length;
   if (values->type->id() == arrow::Type::NA) return values;
-
-  auto& buffers = values->buffers;
-  buffers[0] =
-      buffers[0] ? spread_bitmap(*buffers[0], slots, length) : spread_validity(slots, length);
-  const auto width = static_cast<size_t>(values->type->byte_width());
-  if (values->type->id() == arrow::Type::BOOL) {
-    buffers[1] = spread_bitmap(*buffers[1], slots, length);
-  } else if (buffers.size() == 3) {
-    buffers[1] = spread_offsets(buffers[1]->data_as<int32_t>() + 1, slots, length);
-  } else if (width == 8) {
-    buffers[1] =
-        spread_fixed(buffers[1]->data(), std::integral_constant<size_t, 8>(), slots, length);
-  } else {
-    buffers[1] = spread_fixed(buffers[1]->data(), width, slots, length);
-  }
+  auto& validity = values->buffers[0];
+  validity = validity ? spread_bitmap(*validity, slots, length) : spread_validity(slots, length);
+  spread_values(*values, slots, length);
   return values;
 }
 

@@ -26,6 +26,9 @@ std::shared_ptr<arrow::Buffer> spread_validity(std::span<const int32_t> slots, i
 std::shared_ptr<arrow::Buffer> spread_offsets(const int32_t* ends, std::span<const int32_t> slots,
                                               int32_t length);
 
+/// Moves the values of an array without children or offset, and leaves its validity to the caller.
+void spread_values(arrow::ArrayData& values, std::span<const int32_t> slots, int32_t length);
+
 /// For an array without children or offset.
 std::shared_ptr<arrow::ArrayData> spread(std::shared_ptr<arrow::ArrayData> values,
                                          std::span<const int32_t> slots, int32_t length);

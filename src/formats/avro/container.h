@@ -9,7 +9,7 @@
 #include <optional>
 #include <string>
 
-#include "decant/error.h"
+#include "core/check.h"
 #include "io/codec.h"
 #include "io/source.h"
 #include "schema/avro_schema.h"
@@ -68,16 +68,5 @@ std::string_view open_block(Codec codec, std::string_view data, Bytes& storage);
 
 void append_block(const Compression& compression, int64_t rows, std::string_view contents,
                   std::string_view sync, Bytes& out);
-
-/// Runs `work`, and gives its errors this byte offset.
-template <class Work>
-auto at_byte(int64_t offset, Work work) {
-  try {
-    return work();
-  } catch (Error& error) {
-    if (!error.problem().offset) error.problem().offset = offset;
-    throw;
-  }
-}
 
 }  // namespace decant::avro

@@ -12,6 +12,7 @@
 #include "schema/avro_types.h"
 #include "schema/carry.h"
 
+#include "values/number.h"
 #include "values/print.h"
 #include "values/print_scalars.h"
 
@@ -67,16 +68,6 @@ DataPtr to_strings(DataPtr raw, const AvroType& type, Convert convert) {
   return raw;
 }
 
-/// From two's complement with the highest byte first.
-void read_integer(std::string_view bytes, std::span<char> out) {
-  const char sign = !bytes.empty() && (bytes[0] & 0x80) != 0 ? '\xFF' : '\0';
-  while (bytes.size() > out.size() && bytes[0] == sign && ((bytes[1] ^ sign) & 0x80) == 0) {
-    bytes.remove_prefix(1);
-  }
-  if (bytes.size() > out.size()) throw Error("a decimal has more digits than its type allows");
-  std::fill(std::ranges::reverse_copy(bytes, out.begin()).out, out.end(), sign);
-}
-
 void read_duration(std::string_view bytes, std::span<char> out) {
   const auto [months, days, milliseconds] = load<std::array<uint32_t, 3>>(bytes.data());
   if (!std::in_range<int32_t>(months | days)) {
@@ -92,7 +83,7 @@ std::string big_decimal_text(std::string_view bytes) {
   const char* at = bytes.data();
   const size_t size = read_size(at, bytes.data() + bytes.size());
   std::array<char, 32> integer;
-  read_integer({at, size}, integer);
+  read_big_endian({at, size}, integer);
   at += size;
   const int64_t scale = read_long(at);
   if (at != bytes.data() + bytes.size() || !std::in_range<int32_t>(scale))
@@ -156,7 +147,7 @@ std::string uuid_text(std::string_view bytes) {
 DataPtr with_meaning(DataPtr raw, const AvroType& type) {
   const Type::type id = raw->type->id();
   if (type.kind == Kind::kEnum) return with_symbols(std::move(raw), type);
-  if (arrow::is_decimal(id)) return to_fixed(std::move(raw), type, read_integer);
+  if (arrow::is_decimal(id)) return to_fixed(std::move(raw), type, read_big_endian);
   if (id == Type::INTERVAL_MONTH_DAY_NANO) return to_fixed(std::move(raw), type, read_duration);
   if (id == Type::STRING && type.kind == Kind::kBytes)
     return to_strings(std::move(raw), type, big_decimal_text);

@@ -8,6 +8,8 @@
 #include "formats/parquet/dictionary_encoder.h"
 #include "values/byte_strings.h"
 #include "values/bytes_dictionary.h"
+#include "values/coded.h"
+#include "values/printer.h"
 #include "values/types.h"
 
 namespace decant {
@@ -78,29 +80,60 @@ class BytesEncoder final : public DictionaryEncoder {
         });
   }
 
-  /// The array's own dictionary goes in first, which keeps the order of categories.
-  void add_encoded(const Selection& selection) {
-    auto data = selection.array->Copy();
-    data->length += std::exchange(data->offset, 0);
-    const arrow::DictionaryArray array(data);
-    const arrow::ArrayData& values = *data->dictionary;
-    if (padded_from_ != data->dictionary) {
-      padded_from_ = data->dictionary;
-      const auto* const offsets = values.GetValues<int32_t>(1);
-      const char* const bytes = values.GetValues<char>(2, 0);
-      padded_.clear();
-      padded_.append({bytes + offsets[0], bytes + offsets[values.length]});
-      padded_strings_ = {.offsets = offsets, .bytes = padded_.data(), .base = offsets[0]};
-      if (padded_.size() < kMostBytes / 2 && std::cmp_less(values.length, kMostEntries / 2) &&
-          insist()) {
-        Buffer<uint16_t> unused;
-        look_up(
-            values.length, [&](size_t i) { return padded_strings_[i]; },
-            unused.reset(values.length));
-      }
+  /// The entries of a dictionary that the schema asks for go in first, which keeps their order.
+  void take_dictionary(const arrow::ArrayData& array) {
+    const arrow::ArrayData& values = *(source_ = array.dictionary);
+    source_entries_ =
+        values.length == 0 ? Pieces() : source_strings_.of(Selection::of(values, 0, values.length));
+    index_of_code_.clear();
+    index_of_code_.fill(values.length, kUnknown);
+    if (!is_coded(array) && source_entries_.bytes < kMostBytes / 2 &&
+        std::cmp_less(values.length, kMostEntries / 2) && insist()) {
+      Buffer<uint16_t> unused;
+      look_up(
+          values.length, [&](size_t i) { return source_entries_[i]; }, unused.reset(values.length));
     }
-    add_each(selection.count,
-             [&](size_t i) { return padded_strings_[array.GetValueIndex(selection[i])]; });
+  }
+
+  static const int32_t* codes_of(const Selection& selection) {
+    const bool is_other_width = selection.array->type->byte_width() != 4;
+    const auto* const all = selection.array->GetValues<int32_t>(1, 0);
+    if (!is_other_width && selection.positions == nullptr) return all + selection.offset;
+    thread_local Buffer<int32_t> gathered;
+    int32_t* const codes = gathered.reset(selection.count);
+    if (is_other_width) {
+      auto data = selection.array->Copy();
+      data->length += std::exchange(data->offset, 0);
+      const arrow::DictionaryArray array(data);
+      selection.for_each(
+          [&](size_t i, int64_t at) { codes[i] = static_cast<int32_t>(array.GetValueIndex(at)); });
+    } else {
+      selection.for_each([=](size_t i, int64_t at) { codes[i] = all[at]; });
+    }
+    return codes;
+  }
+
+  /// Only the first use of each code is looked up by its text.
+  void add_encoded(const Selection& selection) {
+    if (source_ != selection.array->dictionary) take_dictionary(*selection.array);
+    const int32_t* const codes = codes_of(selection);
+    const auto look_up_codes = [&](size_t first, size_t run, uint16_t* indices) {
+      uint16_t* const known = index_of_code_.data();
+      for (size_t i = 0; i < run; ++i) {
+        const int32_t code = codes[first + i];
+        if (known[code] == kUnknown &&
+            !look_up(1, [&](size_t) { return source_entries_[code]; }, known + code))
+          return false;
+        indices[i] = known[code];
+      }
+      return true;
+    };
+    add_values(selection.count, look_up_codes, [&](size_t first, size_t run, Bytes& plain) {
+      write_plain(
+          run,
+          [entries = source_entries_, own = codes + first](size_t i) { return entries[own[i]]; },
+          plain);
+    });
   }
 
   void add_fixed(const Selection& selection) {
@@ -198,10 +231,12 @@ class BytesEncoder final : public DictionaryEncoder {
   bool has_order_;
   BytesDictionary dictionary_;
 
-  // The values of an Arrow dictionary, with slack.
-  std::shared_ptr<arrow::ArrayData> padded_from_;
-  Bytes padded_;
-  Strings padded_strings_{};
+  // The Arrow dictionary that the values come from, if any.
+  static constexpr uint16_t kUnknown = UINT16_MAX;
+  DataPtr source_;
+  StringPieces source_strings_;
+  Pieces source_entries_;
+  Buffer<uint16_t> index_of_code_;
 };
 
 }  // namespace

@@ -5,14 +5,11 @@
 #include <optional>
 #include <vector>
 
+#include "formats/parquet/pages.h"
 #include "formats/parquet/value_encoder.h"
 #include "io/codec.h"
 
 namespace decant {
-
-/// The values of parquet.thrift's enums that we write.
-enum PageType : uint8_t { kDataPage = 0, kDictionaryPage = 2 };
-enum PageEncoding : uint8_t { kPlain = 0, kRle = 3, kRleDictionary = 8 };
 
 struct DataPage {
   Bytes bytes;  ///< Header and body.

@@ -111,6 +111,49 @@ void append_hybrid16(uint16_t* numbers, size_t count, int width, Bytes& out) {
   append_hybrid_of(numbers, count, width, out);
 }
 
+template <class T>
+HWY_INLINE void unpack_as(const char* packed, size_t first, size_t count, size_t width, T* out) {
+  const auto one_by_one = [&](size_t from, size_t to) {
+    for (size_t i = from, bit = (first + from) * width; i < to; ++i, bit += width) {
+      out[i] = static_cast<T>(load<uint64_t>(packed + bit / 8) >> bit % 8 & low_bits(width));
+    }
+  };
+  const hn::CappedTag<uint32_t, 8> d;
+  if (width > 16 || hn::Lanes(d) < 4 || HWY_TARGET == HWY_SSE2) return one_by_one(0, count);
+  const size_t head = std::min(count, (8 - first % 8) % 8);
+  one_by_one(0, head);
+
+  // A group of eight lies within 16 bytes. Each lane picks the three that its number touches.
+  const hn::Repartition<uint8_t, decltype(d)> d8;
+  const auto mask = hn::Set(d, static_cast<uint32_t>(low_bits(width)));
+  for (size_t lane = 0; lane < 8; lane += hn::Lanes(d)) {
+    const auto bits = hn::Mul(hn::Iota(d, lane), hn::Set(d, static_cast<uint32_t>(width)));
+    const auto bytes =
+        hn::MulAdd(hn::ShiftRight<3>(bits), hn::Set(d, 0x010101), hn::Set(d, 0x020100));
+    const auto picks = hn::Min(hn::BitCast(d8, bytes), hn::Set(d8, 15));
+    const auto shifts = hn::And(bits, hn::Set(d, 7));
+    const auto* group = reinterpret_cast<const uint8_t*>(packed) + (first + head) / 8 * width;
+    for (size_t i = head; i < count; i += 8, group += width) {
+      const auto words = hn::BitCast(d, hn::TableLookupBytes(hn::LoadDup128(d8, group), picks));
+      const auto numbers = hn::And(hn::Shr(words, shifts), mask);
+      if constexpr (sizeof(T) == 4) {
+        hn::StoreU(numbers, d, out + i + lane);
+      } else {
+        const hn::Rebind<T, decltype(d)> narrow;
+        hn::StoreU(hn::TruncateTo(narrow, numbers), narrow, out + i + lane);
+      }
+    }
+  }
+}
+
+void unpack8(const char* packed, size_t first, size_t count, int width, uint8_t* out) {
+  unpack_as(packed, first, count, width, out);
+}
+
+void unpack32(const char* packed, size_t first, size_t count, int width, uint32_t* out) {
+  unpack_as(packed, first, count, width, out);
+}
+
 size_t match_few(const char* values, size_t count, const uint64_t* entries, size_t entry_count,
                  uint16_t* indices) {
   const hn::ScalableTag<uint64_t> d;
@@ -176,6 +219,8 @@ namespace decant {
 HWY_EXPORT(raise_levels);
 HWY_EXPORT(select_level);
 HWY_EXPORT(match_few);
+HWY_EXPORT(unpack8);
+HWY_EXPORT(unpack32);
 HWY_EXPORT(append_hybrid8);
 HWY_EXPORT(append_hybrid16);
 
@@ -191,6 +236,14 @@ size_t select_level(const uint8_t* levels, uint8_t level, size_t count, int32_t*
 size_t match_few(const char* values, size_t count, std::span<const uint64_t> entries,
                  uint16_t* indices) {
   return HWY_DYNAMIC_DISPATCH(match_few)(values, count, entries.data(), entries.size(), indices);
+}
+
+void unpack(const char* packed, size_t first, size_t count, int width, uint8_t* out) {
+  HWY_DYNAMIC_DISPATCH(unpack8)(packed, first, count, width, out);
+}
+
+void unpack(const char* packed, size_t first, size_t count, int width, uint32_t* out) {
+  HWY_DYNAMIC_DISPATCH(unpack32)(packed, first, count, width, out);
 }
 
 void append_hybrid(Buffer<uint8_t>& numbers, int bit_width, Bytes& out) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// The Parquet encoder's vector loops. Every array needs a Buffer's slack, unless it is `values`.
+// Parquet's vector loops. Every array needs a Buffer's slack, unless it is `values`.
 
 #include <cstdint>
 #include <span>
@@ -20,6 +20,10 @@ size_t select_level(const uint8_t* levels, uint8_t level, size_t count, int32_t*
 /// Appends Parquet's hybrid of runs and bit-packed groups. The slack of `numbers` is overwritten.
 void append_hybrid(Buffer<uint8_t>& numbers, int bit_width, Bytes& out);
 void append_hybrid(Buffer<uint16_t>& numbers, int bit_width, Bytes& out);
+
+/// Reads `count` numbers of `width` bits each, from number `first` on.
+void unpack(const char* packed, size_t first, size_t count, int width, uint8_t* out);
+void unpack(const char* packed, size_t first, size_t count, int width, uint32_t* out);
 
 /// Finds each of `count` values among a few `entries` by comparing it with them all. Returns how
 /// many it did, which is fewer if a value is not there.

@@ -1,252 +1,172 @@
-#include <arrow/extension_type.h>
-#include <arrow/io/interfaces.h>
 #include <arrow/record_batch.h>
-#include <arrow/util/key_value_metadata.h>
-#include <parquet/arrow/reader.h>
+#include <arrow/util/byte_size.h>
 #include <parquet/arrow/schema.h>
-#include <parquet/file_reader.h>
 #include <parquet/metadata.h>
 
 #include <algorithm>
+#include <map>
 
 #include "core/check.h"
+#include "formats/parquet/assembler.h"
 #include "formats/parquet/geometry.h"
 #include "formats/parquet/parquet.h"
-#include "formats/parquet/repairs.h"
-#include "formats/validate.h"
-#include "schema/stored_types.h"
+#include "formats/parquet/parquet_file.h"
+#include "values/coded.h"
 
 namespace decant {
 namespace {
 
-using arrow::TimeUnit;
+constexpr int64_t kFirstBatchRows = 512;
+constexpr int64_t kBatchRows = 8192;
+constexpr int64_t kBatchBytes = int64_t{8} << 20;
+constexpr int64_t kSmallestPartBytes = int64_t{8} << 20;
 
-constexpr int64_t kBatchRows = 16'384;
-constexpr int64_t kBatchBytes = int64_t{4} << 20;
+/// For each leaf that is read, by its column number.
+using PageLists = std::map<int, PageList>;
 
-parquet::ReaderProperties reader_properties() {
-  parquet::ReaderProperties properties;
-  properties.set_page_checksum_verification(true);
-  // A page at a time, however large the row group.
-  properties.enable_buffered_stream();
-  properties.set_buffer_size(int64_t{64} << 10);
-  return properties;
-}
-
-void add_leaves(const parquet::arrow::SchemaField& field, std::vector<int>& leaves) {
-  if (field.is_leaf()) leaves.push_back(field.column_index);
-  for (const auto& child : field.children) add_leaves(child, leaves);
-}
-
-/// Columns that are read together. libparquet takes one INT96 unit for a whole reader.
-struct ColumnSet {
-  TimeUnit::type int96_unit;
-  std::vector<int> leaves;
-  std::vector<size_t> places;  // In a batch.
+/// Some or all of a row group's rows.
+struct RowRange {
+  int group;
+  int64_t first;
+  int64_t rows;
+  std::shared_ptr<const PageLists> pages;  // Unless the range is the whole group.
 };
 
 class ParquetReader final : public Reader {
  public:
-  explicit ParquetReader(const ReadRequest& request)
-      : file_(as_arrow_file(request.source)), metadata_(read_metadata(*request.source)) {
-    plan_columns(request.columns);
-  }
+  explicit ParquetReader(const ReadRequest& request) : file_(request.source, request.columns) {}
 
-  [[nodiscard]] SchemaPtr schema() const override { return schema_; }
-  [[nodiscard]] SchemaPtr batch_schema() const override { return batch_schema_; }
+  [[nodiscard]] SchemaPtr schema() const override { return file_.schema(); }
+  [[nodiscard]] SchemaPtr batch_schema() const override { return file_.batch_schema(); }
   std::optional<int64_t> row_count() override {
     int64_t rows = 0;
-    for (int i = 0; i < metadata_->num_row_groups(); ++i)
-      rows += metadata_->RowGroup(i)->num_rows();
+    for (int i = 0; i < file_.group_count(); ++i) rows += file_.group(i)->num_rows();
     return rows;
   }
 
   void start(const PartSize& size) override {
     size_ = size;
     next_group_ = 0;
+    pieces_.clear();
   }
 
-  /// Small row groups are read together, so that they are written as one.
+  /// Small row groups are read together, so that they are written as one, and large ones in pieces.
   std::unique_ptr<Part> next_part() override {
-    auto part = std::make_unique<RowGroups>(*this);
-    for (int64_t bytes = 0; next_group_ < metadata_->num_row_groups(); ++next_group_) {
-      const auto group = metadata_->RowGroup(next_group_);
+    auto part = std::make_unique<Ranges>(*this);
+    for (int64_t bytes = 0; pieces_.empty() && next_group_ < file_.group_count(); ++next_group_) {
+      const auto group = file_.group(next_group_);
       bytes += group->total_byte_size();
       if (part->rows > 0 && (part->rows + group->num_rows() > size_.rows || bytes > size_.bytes))
         break;
-      part->groups.push_back(next_group_);
-      part->rows += group->num_rows();
-      part->bytes = bytes;
+      if (part->rows == 0) cut_into_pieces(next_group_);
+      if (pieces_.empty()) part->add({.group = next_group_, .first = 0, .rows = group->num_rows()});
     }
-    return part->groups.empty() ? nullptr : std::move(part);
+    if (!pieces_.empty()) {
+      part->add(std::move(pieces_.back()));
+      pieces_.pop_back();
+    }
+    return part->ranges.empty() ? nullptr : std::move(part);
   }
 
  private:
-  using Files = std::array<std::unique_ptr<parquet::arrow::FileReader>, 2>;  // One for each set.
+  struct Ranges final : Part {
+    explicit Ranges(const ParquetReader& owner) : reader(owner) {}
 
-  struct RowGroups final : Part {
-    explicit RowGroups(const ParquetReader& owner) : reader(owner) {}
-    void decode(const BatchSink& sink) override { reader.decode(*this, sink); }
+    void add(RowRange range) {
+      rows += range.rows;
+      ranges.push_back(std::move(range));
+    }
+    void decode(const BatchSink& sink) override {
+      for (const RowRange& range : ranges) reader.decode(range, sink);
+    }
     [[nodiscard]] std::optional<int64_t> row_count() const override { return rows; }
     std::optional<double> commit() override {
-      return (groups.back() + 1.0) / reader.metadata_->num_row_groups();
+      const RowRange& last = ranges.back();
+      const auto whole =
+          static_cast<double>(std::max<int64_t>(reader.file_.group(last.group)->num_rows(), 1));
+      return (last.group + static_cast<double>(last.first + last.rows) / whole) /
+             reader.file_.group_count();
     }
 
     const ParquetReader& reader;
-    std::vector<int> groups;
+    std::vector<RowRange> ranges;
     int64_t rows = 0;
-    int64_t bytes = 0;
   };
 
-  std::shared_ptr<parquet::FileMetaData> read_metadata(Source& source) const {
-    const std::string encrypted = "the file is encrypted, and decant does not decrypt";
-    if (source.read_text(0, 4) == "PARE") throw Error(encrypted);
-    const int64_t size = source.size().value_or(0);
-    if (size < 12 || source.read_text(size - 4, 4) != "PAR1") {
-      throw Error("the file is cut or is not Parquet: it does not end with a Parquet footer");
-    }
-    auto metadata = parquet::ParquetFileReader::Open(file_, reader_properties())->metadata();
-    if (metadata->is_encryption_algorithm_set()) throw Error(encrypted);
-    return with_readable_maps(std::move(metadata));
-  }
+  /// Leaves `pieces_` empty if the group is best read whole.
+  void cut_into_pieces(int index) {
+    const auto group = file_.group(index);
+    const int64_t rows = group->num_rows();
+    const int64_t bytes = group->total_byte_size();
+    const int64_t idle_threads = (size_.threads + file_.group_count() - 1) / file_.group_count();
+    int64_t count = std::max({(rows + size_.rows / 2) / size_.rows,
+                              bytes / std::max(size_.bytes, kSmallestPartBytes),
+                              std::min(idle_threads, bytes / kSmallestPartBytes)});
+    if (count < 2 || rows < 2) return;
 
-  [[nodiscard]] std::unique_ptr<parquet::arrow::FileReader> open(TimeUnit::type int96_unit) const {
-    parquet::ArrowReaderProperties properties(/*use_threads=*/false);
-    properties.set_pre_buffer(false);
-    properties.set_arrow_extensions_enabled(true);
-    properties.set_coerce_int96_timestamp_unit(int96_unit);
-    return unwrap(parquet::arrow::FileReader::Make(
-        arrow::default_memory_pool(),
-        parquet::ParquetFileReader::Open(file_, reader_properties(), metadata_), properties));
-  }
-
-  [[nodiscard]] bool is_int96(int leaf) const {
-    return metadata_->schema()->Column(leaf)->physical_type() == parquet::Type::INT96;
-  }
-
-  [[nodiscard]] TimeUnit::type int96_unit(parquet::ParquetFileReader& file,
-                                          const std::vector<int>& leaves) const {
-    Int96Units units;
-    for (const int leaf : leaves) {
-      const Int96Units own = is_int96(leaf) ? scan_int96(file, leaf) : Int96Units{};
-      units = {.nanos = units.nanos && own.nanos, .micros = units.micros && own.micros};
-    }
-    if (!units.nanos && !units.micros) {
-      throw Error(
-          "its INT96 times need nanoseconds and reach outside 1677 to 2262, which no timestamp "
-          "holds");
-    }
-    return units.nanos ? TimeUnit::NANO : TimeUnit::MICRO;
-  }
-
-  /// Leaf by leaf, since one struct may hold both kinds of time.
-  TypePtr int96_as_instants(const TypePtr& type, int& next_leaf) const {
-    if (type->id() == arrow::Type::EXTENSION) {
-      int96_as_instants(static_cast<const arrow::ExtensionType&>(*type).storage_type(), next_leaf);
-      return type;
-    }
-    if (type->num_fields() > 0) {
-      return with_children(
-          type, [&](const TypePtr& child) { return int96_as_instants(child, next_leaf); });
-    }
-    if (!is_int96(next_leaf++) || type->id() != arrow::Type::TIMESTAMP) return type;
-    return arrow::timestamp(static_cast<const arrow::TimestampType&>(*type).unit(), "UTC");
-  }
-
-  void plan_columns(const ColumnChoice& choice) {
-    const auto reader = open(TimeUnit::NANO);
-    SchemaPtr stored;
-    check(reader->GetSchema(&stored));
-    SchemaPtr in_micros;
-    const bool from_spark =
-        stored->metadata() && stored->metadata()->Contains("org.apache.spark.version");
-
-    arrow::FieldVector fields = stored->fields();
-    std::vector<int> wanted;
-    for (int i = 0; i < std::ssize(fields); ++i) {
-      if (!choice.wants(fields[i]->name())) continue;
-      std::vector<int> leaves;
-      add_leaves(reader->manifest().schema_fields[i], leaves);
-      const TimeUnit::type unit = in_column(
-          fields[i]->name(), [&] { return int96_unit(*reader->parquet_reader(), leaves); });
-      if (unit == TimeUnit::MICRO) {
-        if (!in_micros) check(open(unit)->GetSchema(&in_micros));
-        fields[i] = in_micros->field(i);
-      }
-      // Spark writes instants as INT96, and times without a zone as INT64.
-      if (from_spark && std::ranges::any_of(leaves, [&](int leaf) { return is_int96(leaf); })) {
-        int next_leaf = leaves[0];
-        fields[i] = fields[i]->WithType(int96_as_instants(fields[i]->type(), next_leaf));
-      }
-      ColumnSet& set = sets_[unit == TimeUnit::MICRO ? 1 : 0];
-      set.leaves.append_range(leaves);
-      set.places.push_back(wanted.size());
-      wanted.push_back(i);
-    }
-
-    schema_ = with_restored_types(arrow::Schema(fields, key_values(*stored)), parquet_holds);
-    fields.clear();
-    for (const int i : wanted) fields.push_back(schema_->field(i));
-    batch_schema_ = arrow::schema(std::move(fields));
-  }
-
-  /// libparquet offers only the metadata in Arrow's stored schema, where there is one.
-  [[nodiscard]] std::shared_ptr<arrow::KeyValueMetadata> key_values(
-      const arrow::Schema& stored) const {
-    auto all = metadata_->key_value_metadata() ? metadata_->key_value_metadata()->Copy()
-                                               : std::make_shared<arrow::KeyValueMetadata>();
-    if (stored.metadata()) all = stored.metadata()->Merge(*all);
-    std::ignore = all->Delete("ARROW:schema");
-    return all;
-  }
-
-  void decode(const RowGroups& part, const BatchSink& sink) const {
-    const int64_t row_bytes = std::max<int64_t>(part.bytes / std::max<int64_t>(part.rows, 1), 1);
-    const int64_t batch_rows = std::clamp<int64_t>(kBatchBytes / row_bytes, 1, kBatchRows);
-    Files files;
-    for (size_t i = 0; i < sets_.size(); ++i) {
-      if (sets_[i].leaves.empty()) continue;
-      files[i] = open(sets_[i].int96_unit);
-      files[i]->set_batch_size(batch_rows);
-    }
-    // One row group at a time: Arrow cannot nest the dictionaries of two in one batch.
-    for (const int group : part.groups) decode_group(files, group, batch_rows, sink);
-  }
-
-  void decode_group(const Files& files, int group, int64_t batch_rows,
-                    const BatchSink& sink) const {
-    std::array<std::unique_ptr<arrow::RecordBatchReader>, 2> readers;
-    for (size_t i = 0; i < sets_.size(); ++i) {
-      if (files[i]) readers[i] = unwrap(files[i]->GetRecordBatchReader({group}, sets_[i].leaves));
-    }
-    for (int64_t left = metadata_->RowGroup(group)->num_rows(); left > 0;) {
-      arrow::ArrayVector columns(batch_schema_->num_fields());
-      int64_t rows = std::min(left, batch_rows);
-      for (size_t i = 0; i < sets_.size(); ++i) {
-        if (!readers[i]) continue;
-        const BatchPtr batch = unwrap(readers[i]->Next());
-        if (!batch || (i > 0 && readers[0] && batch->num_rows() != rows)) {
-          throw Error("the file is damaged: a row group has fewer rows than its metadata says");
+    auto pages = std::make_shared<PageLists>();
+    int64_t entry_cost = 1;
+    for (const ParquetFile::Column& column : file_.columns()) {
+      in_column(column.field->field->name(), [&] {
+        for (const int leaf : column.leaves) {
+          entry_cost +=
+              ((*pages)[leaf] = file_.open_leaf(*group, leaf, nullptr)->list_pages()).entry_cost;
         }
-        rows = batch->num_rows();
-        for (const auto& column : batch->column_data()) mend_empty_dictionaries(*column);
-        validate(*batch);
-        for (int j = 0; j < batch->num_columns(); ++j)
-          columns[sets_[i].places[j]] = batch->column(j);
-      }
-      left -= rows;
-      sink(recast(*arrow::RecordBatch::Make(batch_schema_, rows, std::move(columns)),
-                  batch_schema_));
+      });
+    }
+    // Each piece decodes the dictionaries and a page of each column anew, which must not outweigh
+    // its own work. Making a value takes about as long as decompressing four bytes.
+    const int64_t work = bytes + 4 * rows * std::ssize(*pages);
+    count = std::min({count, rows, std::max<int64_t>(work / entry_cost, 1)});
+    if (count > size_.threads && file_.group_count() == 1) count -= count % size_.threads;
+    for (int64_t piece = count, end = rows; count > 1 && piece-- > 0;) {
+      const int64_t first = rows / count * piece;
+      pieces_.push_back({.group = index,
+                         .first = first,
+                         .rows = std::exchange(end, first) - first,
+                         .pages = pages});
     }
   }
 
-  std::shared_ptr<arrow::io::RandomAccessFile> file_;
-  std::shared_ptr<parquet::FileMetaData> metadata_;
-  SchemaPtr schema_;
-  SchemaPtr batch_schema_;
-  std::array<ColumnSet, 2> sets_{{{.int96_unit = TimeUnit::NANO}, {.int96_unit = TimeUnit::MICRO}}};
+  void decode(const RowRange& range, const BatchSink& sink) const {
+    if (range.rows <= 0) return;
+    const auto group = file_.group(range.group);
+    const auto open_leaf = [&](int leaf, const TypePtr& type) {
+      std::unique_ptr<LeafReader> reader = file_.open_leaf(*group, leaf, type);
+      if (range.first > 0) reader->seek(range.pages->at(leaf).page_of(range.first), range.first);
+      return reader;
+    };
+    std::vector<Assembler> assemblers;
+    for (const ParquetFile::Column& column : file_.columns()) {
+      in_column(column.field->field->name(),
+                [&] { assemblers.emplace_back(*column.field, column.plain_type, open_leaf); });
+    }
+
+    // A row may be far larger than it is stored, so each batch is sized by the one before.
+    int64_t row_bytes = group->total_byte_size() / group->num_rows();
+    const SchemaPtr& schema = file_.batch_schema();
+    for (int64_t done = 0, most = kFirstBatchRows; done < range.rows;
+         most = kBatchRows - done % kBatchRows) {
+      const int64_t rows = std::clamp<int64_t>(kBatchBytes / (std::max<int64_t>(row_bytes, 0) + 1),
+                                               1, std::min(most, range.rows - done));
+      arrow::ArrayDataVector columns;
+      int64_t bytes = 0;
+      for (Assembler& assembler : assemblers) {
+        columns.push_back(in_column(schema->field(static_cast<int>(columns.size()))->name(),
+                                    [&] { return assembler.read(rows, range.rows / 2); }));
+        bytes += buffer_bytes(*columns.back());
+      }
+      row_bytes = bytes / rows;
+      done += rows;
+      sink(recast(*arrow::RecordBatch::Make(schema, rows, std::move(columns)), schema,
+                  /*keep_codes=*/true));
+    }
+  }
+
+  ParquetFile file_;
   PartSize size_{};
   int next_group_ = 0;
+  std::vector<RowRange> pieces_;  // Of one row group; the next is last.
 };
 
 }  // namespace

@@ -40,6 +40,7 @@ class RowGroupEncoder final : public Encoder {
     count_bytes();
   }
   [[nodiscard]] std::optional<int64_t> bytes() const override { return group_->bytes; }
+  [[nodiscard]] bool takes_codes() const override { return true; }
 
   std::unique_ptr<Chunk> finish() override {
     for (ColumnWriter& leaf : shredder_.leaves()) group_->columns.push_back(leaf.finish());

@@ -1,6 +1,5 @@
 #include "formats/parquet/repairs.h"
 
-#include <arrow/array/data.h>
 #include <parquet/column_reader.h>
 #include <parquet/file_reader.h>
 #include <parquet/metadata.h>
@@ -77,15 +76,13 @@ std::shared_ptr<parquet::FileMetaData> with_readable_maps(
   return parquet::FileMetaData::Make(footer.data(), &size);
 }
 
-void mend_empty_dictionaries(arrow::ArrayData& array) {
-  for (const auto& child : array.child_data) mend_empty_dictionaries(*child);
-  if (!array.dictionary || array.dictionary->length > 0) return;
-  array.buffers[0] = unwrap(arrow::AllocateEmptyBitmap(array.offset + array.length));
-  array.null_count = array.length;
+Int128 int96_nanos(const parquet::Int96& value) {
+  constexpr int64_t kJulianDayOf1970 = 2'440'588;
+  const int64_t days = int64_t{value.value[2]} - kJulianDayOf1970;
+  return Int128{days} * kSecondsPerDay * kNanosPerSecond + load<int64_t>(&value);
 }
 
 Int96Units scan_int96(parquet::ParquetFileReader& file, int column) {
-  constexpr int64_t kJulianDayOf1970 = 2'440'588;
   constexpr int kBatch = 4096;
   std::vector<parquet::Int96> values(kBatch);
   std::vector<int16_t> definitions(kBatch);
@@ -97,9 +94,7 @@ Int96Units scan_int96(parquet::ParquetFileReader& file, int column) {
     for (int64_t count = 0; reader->HasNext();) {
       reader->ReadBatch(kBatch, definitions.data(), repetitions.data(), values.data(), &count);
       for (const parquet::Int96& value : std::span(values).first(count)) {
-        const int64_t days = int64_t{value.value[2]} - kJulianDayOf1970;
-        const Int128 nanos =
-            Int128{days} * kSecondsPerDay * kNanosPerSecond + load<int64_t>(&value);
+        const Int128 nanos = int96_nanos(value);
         units.nanos &= nanos == static_cast<int64_t>(nanos);
         units.micros &= nanos % 1000 == 0 && nanos / 1000 == static_cast<int64_t>(nanos / 1000);
       }

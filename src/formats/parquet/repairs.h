@@ -2,13 +2,14 @@
 
 // What libparquet would refuse or misread in other writers' files, and the way around it.
 
-#include <arrow/type_fwd.h>
-
 #include <memory>
+
+#include "values/number.h"
 
 namespace parquet {
 class FileMetaData;
 class ParquetFileReader;
+struct Int96;
 }  // namespace parquet
 
 namespace decant {
@@ -17,11 +18,10 @@ namespace decant {
 std::shared_ptr<parquet::FileMetaData> with_readable_maps(
     std::shared_ptr<parquet::FileMetaData> metadata);
 
-/// A required dictionary column below nothing but nulls is read with indices and no dictionary.
-/// This makes those null too.
-void mend_empty_dictionaries(arrow::ArrayData& array);
+/// Since 1970.
+Int128 int96_nanos(const parquet::Int96& value);
 
-/// Which units hold every value of an INT96 column. libparquet would wrap those that do not fit.
+/// Which units hold every value of an INT96 column.
 struct Int96Units {
   bool nanos = true;
   bool micros = true;

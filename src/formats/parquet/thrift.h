@@ -16,8 +16,11 @@ class ThriftStruct {
   enum Type : uint8_t {
     kTrue = 1,
     kFalse = 2,
+    kByte = 3,
+    kI16 = 4,
     kI32 = 5,
     kI64 = 6,
+    kDouble = 7,
     kBinary = 8,
     kList = 9,
     kStruct = 12

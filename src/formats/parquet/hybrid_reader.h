@@ -1,0 +1,77 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+
+#include "formats/parquet/kernels.h"
+#include "formats/parquet/pages.h"
+
+namespace decant {
+
+/// Reads Parquet's hybrid of runs and bit-packed groups. The bytes need a Buffer's slack.
+class HybridReader {
+ public:
+  HybridReader() = default;
+  HybridReader(std::string_view bytes, int width) : rest_(bytes), width_(width) {
+    if (width > 32) refuse_page("its numbers are wider than 32 bits");
+  }
+
+  /// Bits with no header, as PLAIN has booleans.
+  static HybridReader of_bits(std::string_view bytes) {
+    HybridReader reader({}, 1);
+    reader.packed_ = bytes.data();
+    reader.left_ = 8 * bytes.size();
+    return reader;
+  }
+
+  /// `out` needs a Buffer's slack.
+  template <class T>
+  void read(T* out, size_t count) {
+    while (count > 0) {
+      if (left_ == 0) next_run();
+      const size_t run = std::min(count, left_);
+      if (packed_ == nullptr) {
+        std::fill_n(out, run, static_cast<T>(value_));
+      } else {
+        unpack(packed_, std::exchange(done_, done_ + run), run, width_, out);
+      }
+      left_ -= run;
+      count -= run;
+      out += run;
+    }
+  }
+
+ private:
+  void next_run() {
+    uint64_t header = 0;
+    for (int shift = 0, more = 1; more != 0; shift += 7, rest_.remove_prefix(1)) {
+      if (rest_.empty() || shift > 35) refuse_page("it has fewer values than its header says");
+      header |= static_cast<uint64_t>(rest_[0] & 0x7F) << shift;
+      more = rest_[0] & 0x80;
+    }
+    size_t size = (width_ + 7) / 8;
+    packed_ = nullptr;
+    left_ = header >> 1;
+    value_ = static_cast<uint32_t>(load<uint32_t>(rest_.data()) & low_bits(8 * size));
+    if ((header & 1) != 0) {
+      // Some writers leave the last group short.
+      size = std::min(left_ * width_, rest_.size());
+      left_ = width_ == 0 ? 8 * left_ : 8 * size / width_;
+      packed_ = rest_.data();
+      done_ = 0;
+    } else if (size > rest_.size() || value_ > low_bits(width_)) {
+      refuse_page("a run's value is cut or too wide");
+    }
+    rest_.remove_prefix(size);
+  }
+
+  std::string_view rest_;
+  int width_ = 0;
+  size_t left_ = 0;               // In the present run.
+  const char* packed_ = nullptr;  // Null if that repeats `value_`.
+  size_t done_ = 0;
+  uint32_t value_ = 0;
+};
+
+}  // namespace decant

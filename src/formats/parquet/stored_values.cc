@@ -1,0 +1,79 @@
+#include "formats/parquet/stored_values.h"
+
+#include <arrow/array/data.h>
+#include <arrow/type.h>
+#include <parquet/schema.h>
+
+#include "core/buffer.h"
+#include "decant/error.h"
+#include "formats/parquet/repairs.h"
+#include "formats/validate.h"
+#include "values/calendar.h"
+#include "values/number.h"
+
+namespace decant {
+namespace {
+
+template <class From, class Convert>
+DataPtr converted(DataPtr stored, Convert convert) {
+  Buffer<std::invoke_result_t<Convert, From>> values;
+  auto* const out = values.extend(stored->length);
+  const char* const from = stored->GetValues<char>(1);
+  for (int64_t i = 0; i < stored->length; ++i)
+    out[i] = convert(load<From>(from + i * sizeof(From)));
+  stored->buffers[1] = values.finish();
+  return stored;
+}
+
+template <class From, class To>
+DataPtr resized(DataPtr stored) {
+  return converted<From>(std::move(stored), [](From value) { return static_cast<To>(value); });
+}
+
+DataPtr decimals_from_bytes(DataPtr stored, size_t width) {
+  const size_t size = stored->type->byte_width();
+  Bytes values;
+  char* const out = values.extend(stored->length * size);
+  const char* const bytes = stored->buffers.back()->data_as<char>();
+  const auto* const offsets = stored->GetValues<int32_t>(1);
+  for (int64_t i = 0; i < stored->length; ++i) {
+    read_big_endian(width > 0 ? std::string_view(bytes + i * width, width)
+                              : std::string_view(bytes + offsets[i], bytes + offsets[i + 1]),
+                    {out + i * size, size});
+  }
+  stored->buffers = {nullptr, values.finish()};
+  return stored;
+}
+
+DataPtr from_int96(DataPtr stored) {
+  const int64_t step =
+      kNanosPerSecond /
+      ticks_per_second(static_cast<const arrow::TimestampType&>(*stored->type).unit());
+  return converted<parquet::Int96>(std::move(stored), [step](const parquet::Int96& value) {
+    return static_cast<int64_t>(step == 1 ? int96_nanos(value) : int96_nanos(value) / step);
+  });
+}
+
+}  // namespace
+
+DataPtr from_stored(DataPtr stored, size_t width, const parquet::ColumnDescriptor& column) {
+  const parquet::Type::type physical = column.physical_type();
+  if (stored->type->id() == arrow::Type::NA) return stored;
+  if (physical == parquet::Type::INT96) return from_int96(std::move(stored));
+  if (arrow::is_decimal(stored->type->id())) {
+    if (physical == parquet::Type::INT32) return resized<int32_t, Int128>(std::move(stored));
+    if (physical == parquet::Type::INT64) return resized<int64_t, Int128>(std::move(stored));
+    return decimals_from_bytes(std::move(stored), width);
+  }
+  if (physical == parquet::Type::INT32 && stored->type->byte_width() == 1)
+    return resized<int32_t, int8_t>(std::move(stored));
+  if (physical == parquet::Type::INT32 && stored->type->byte_width() == 2)
+    return resized<int32_t, int16_t>(std::move(stored));
+  if (std::max(stored->type->byte_width(), 0) != static_cast<int>(width)) {
+    throw Error("the file is damaged: a column's type does not match how it is stored");
+  }
+  require_utf8(*stored);
+  return stored;
+}
+
+}  // namespace decant
