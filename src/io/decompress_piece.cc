@@ -8,6 +8,7 @@
 
 #include "core/check.h"
 #include "io/codec.h"
+#include "io/snappy_decoder.h"
 #include "io/source.h"
 
 namespace decant {
@@ -44,9 +45,9 @@ void decompress_snappy(std::string_view input, size_t most, Bytes& out) {
     refuse_damaged(Codec::kSnappy);
   }
   require_within(size, most);
-  if (!snappy::RawUncompress(input.data(), input.size(), out.extend(size))) {
-    refuse_damaged(Codec::kSnappy);
-  }
+  const auto is_last_of_size = [](char byte) { return (byte & 0x80) == 0; };
+  const std::string_view elements(std::ranges::find_if(input, is_last_of_size) + 1, input.end());
+  if (!decode_snappy(elements, {out.extend(size), size})) refuse_damaged(Codec::kSnappy);
 }
 
 void decompress_zstd(std::string_view input, size_t most, Bytes& out) {
