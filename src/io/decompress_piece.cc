@@ -1,15 +1,14 @@
 #include <arrow/util/compression.h>
 #include <fmt/format.h>
 #include <isa-l/igzip_lib.h>
-#include <snappy.h>
 #include <zstd.h>
 
 #include <cstring>
 
 #include "core/check.h"
 #include "io/codec.h"
-#include "io/snappy_decoder.h"
 #include "io/source.h"
+#include "io/unsnappy.h"
 
 namespace decant {
 namespace {
@@ -38,16 +37,9 @@ void grow_until_done(size_t first_room, size_t most, Bytes& out, Step step) {
 size_t likely_size(std::string_view input) { return 8 * input.size() + 4096; }
 
 void decompress_snappy(std::string_view input, size_t most, Bytes& out) {
-  constexpr size_t kBestRatio = 22;  // Three bytes copy at most 64.
-  size_t size = 0;
-  if (!snappy::GetUncompressedLength(input.data(), input.size(), &size) ||
-      size > kBestRatio * input.size()) {
-    refuse_damaged(Codec::kSnappy);
-  }
-  require_within(size, most);
-  const auto is_last_of_size = [](char byte) { return (byte & 0x80) == 0; };
-  const std::string_view elements(std::ranges::find_if(input, is_last_of_size) + 1, input.end());
-  if (!decode_snappy(elements, {out.extend(size), size})) refuse_damaged(Codec::kSnappy);
+  const std::optional<size_t> size = snappy_size(input);
+  require_within(size.value_or(0), most);
+  if (!size || !unsnappy(input, out)) refuse_damaged(Codec::kSnappy);
 }
 
 void decompress_zstd(std::string_view input, size_t most, Bytes& out) {

@@ -38,6 +38,17 @@ char* put_float(char* out, Float value) {
   return end + 2;
 }
 
+[[gnu::noinline]] char* put_date(char* out, int64_t days) {
+  const CivilDate date = civil_date(days);
+  const bool is_usual = date.year >= 0 && date.year <= 9999;
+  const uint32_t year = is_usual ? static_cast<uint32_t>(date.year) : 0;
+  const uint64_t digits = eight_digits(year * 10'000 + date.month * 100 + date.day) + kEightZeros;
+  store(out, digits);
+  out = is_usual ? out + 4 : fmt::format_to(out, "{:+05}", date.year);
+  store(out, '-' | (digits >> 32 & 0xFFFF) << 8 | uint64_t{'-'} << 24 | digits >> 48 << 32);
+  return out + 6;
+}
+
 template <arrow::TimeUnit::type kUnit>
 char* put_clock(char* out, uint64_t ticks) {
   constexpr uint64_t kPerSecond = ticks_per_second(kUnit);
@@ -82,14 +93,22 @@ char* print_any_double(char* out, double value) { return put_float(out, value); 
 char* print_float(char* out, float value) { return put_float(out, value); }
 
 char* print_date(char* out, int64_t days) {
-  const CivilDate date = civil_date(days);
-  const bool is_usual = date.year >= 0 && date.year <= 9999;
-  const uint32_t year = is_usual ? static_cast<uint32_t>(date.year) : 0;
-  const uint64_t digits = eight_digits(year * 10'000 + date.month * 100 + date.day) + kEightZeros;
-  store(out, digits);
-  out = is_usual ? out + 4 : fmt::format_to(out, "{:+05}", date.year);
-  store(out, '-' | (digits >> 32 & 0xFFFF) << 8 | uint64_t{'-'} << 24 | digits >> 48 << 32);
-  return out + 6;
+  // The dates of a column mostly lie close together.
+  struct Known {
+    int32_t days = INT32_MIN;  // A year that has too many digits to be kept.
+    std::array<char, 12> text{};
+  };
+  thread_local constinit std::array<Known, 2048> known;
+  constexpr int kUsualSize = 10;
+  Known& entry = known[static_cast<size_t>(days) % known.size()];
+  if (entry.days == days && days != INT32_MIN) {
+    store(out, entry.text);
+    return out + kUsualSize;
+  }
+  char* const end = put_date(out, days);
+  if (end - out == kUsualSize)
+    entry = {static_cast<int32_t>(days), load<std::array<char, 12>>(out)};
+  return end;
 }
 
 char* print_time_of_day(char* out, int64_t ticks, arrow::TimeUnit::type unit) {

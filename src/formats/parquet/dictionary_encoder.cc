@@ -49,7 +49,7 @@ void DictionaryEncoder::glance() {
 }
 
 void DictionaryEncoder::review() {
-  if (seen_ == kGlanceValues) return glance();
+  if (seen_ == kGlanceValues && mode_ == Mode::kUndecided) return glance();
   const bool is_first = mode_ == Mode::kUndecided;
   if (is_first) try_dictionary(false);
   const size_t values = is_first ? seen_ : seen_ / 2;

@@ -36,10 +36,6 @@ void repack_old_levels(std::string_view packed, size_t count, int width, Bytes& 
 
 }  // namespace
 
-PageStart PageList::page_of(int64_t row) const {
-  return *std::prev(std::ranges::upper_bound(pages, row, {}, &PageStart::rows_before));
-}
-
 LeafReader::LeafReader(const ChunkPlace& chunk, const parquet::ColumnDescriptor& column,
                        TypePtr type)
     : chunk_(chunk),
@@ -92,28 +88,31 @@ std::string_view LeafReader::open_levels() {
   return body;
 }
 
+void LeafReader::load_dictionary() {
+  const auto load = [&] {
+    const PageHeader header = chunk_.read_header(chunk_.offset);
+    thread_local Bytes body;
+    chunk_.read_body(header, body);
+    return values_.read_dictionary(header, body.bytes());
+  };
+  if (shared_ == nullptr) return values_.set_dictionary(at_byte(chunk_.offset, load));
+  const std::scoped_lock lock(shared_->mutex);
+  if (!shared_->dictionary) shared_->dictionary = at_byte(chunk_.offset, load);
+  values_.set_dictionary(shared_->dictionary);
+}
+
 void LeafReader::open_page() {
-  if (has_codes(header_.encoding) && !values_.dictionary()) {
-    at_byte(chunk_.offset, [&] {
-      const PageHeader header = chunk_.read_header(chunk_.offset);
-      Bytes body;
-      chunk_.read_body(header, body);
-      values_.set_dictionary(header, body.bytes());
-    });
-  }
+  if (has_codes(header_.encoding) && !values_.dictionary()) load_dictionary();
   values_.start_page(header_, open_levels());
 }
 
-PageList LeafReader::list_pages() {
-  PageList list;
+void LeafReader::list_pages(PageList& list) {
   PageStart start{};
-  int64_t largest = 0;
-  bool uses_dictionary = false;
   while (next_header()) {
     start.offset = header_.offset;
     list.pages.push_back(start);
-    largest = std::max<int64_t>(largest, header_.size);
-    uses_dictionary |= has_codes(header_.encoding);
+    list.largest = std::max<int64_t>(list.largest, header_.size);
+    if (has_codes(header_.encoding)) list.last_coded_offset = header_.offset;
     start.values_before = values_seen_;
     if (highest_repetition_ == 0 || header_.type == kDataPageV2) {
       start.rows_before += highest_repetition_ == 0 ? header_.values : header_.rows;
@@ -128,20 +127,17 @@ PageList LeafReader::list_pages() {
     });
   }
   if (list.pages.empty()) throw Error("the file is damaged: a column of a row group has no pages");
-  list.entry_cost = largest + (uses_dictionary ? chunk_.read_header(chunk_.offset).size : 0);
-  return list;
 }
 
-void LeafReader::seek(const PageStart& page, int64_t row) {
+void LeafReader::seek(PageList& list, int64_t row) {
+  const PageStart page =
+      *std::prev(std::ranges::upper_bound(list.pages, row, {}, &PageStart::rows_before));
+  shared_ = &list;
   next_offset_ = page.offset;
   values_seen_ = page.values_before;
-  // Even no rows take with them the end of a row from the page before.
-  int64_t left = row - page.rows_before;
-  do {
-    const int64_t rows = std::min<int64_t>(left, kLevelsAtOnce);
-    read(rows);
-    left -= rows;
-  } while (left > 0);
+  rows_to_skip_ = row - page.rows_before;
+  // Readers that start together take turns at the columns' dictionaries, and none waits.
+  if (page.offset <= list.last_coded_offset && !list.is_claimed.exchange(true)) load_dictionary();
 }
 
 /// Takes levels up to the start of a row once `rows` is 0, and returns how many.
@@ -174,7 +170,7 @@ void LeafReader::take_entries(size_t count) {
   values_.read(count);
 }
 
-DataPtr LeafReader::read(int64_t rows) {
+DataPtr LeafReader::read_rows(int64_t rows) {
   definitions_.clear();
   repetitions_.clear();
   try {
@@ -200,6 +196,16 @@ DataPtr LeafReader::read(int64_t rows) {
   if (rows > 0)
     throw Error("the file is damaged: a row group has fewer rows than its metadata says");
   return values_.finish();
+}
+
+DataPtr LeafReader::read(int64_t rows) {
+  // Even no rows take with them the end of a row from the page before.
+  while (rows_to_skip_) {
+    const int64_t step = std::min<int64_t>(*rows_to_skip_, kLevelsAtOnce);
+    read_rows(step);
+    if ((*rows_to_skip_ -= step) == 0) rows_to_skip_.reset();
+  }
+  return read_rows(rows);
 }
 
 }  // namespace decant

@@ -1,6 +1,10 @@
 #pragma once
 
+#include <array>
+#include <atomic>
 #include <cstdint>
+#include <mutex>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -15,13 +19,15 @@ struct PageStart {
   int64_t values_before = 0;
 };
 
-/// The data pages of a column chunk.
+/// What the readers of different rows of one column chunk share.
 struct PageList {
   std::vector<PageStart> pages;
-  int64_t entry_cost = 0;  ///< The most bytes that starting in the middle decodes for nothing.
+  int64_t largest = 0;  ///< In bytes, once decompressed.
+  int64_t last_coded_offset = -1;
 
-  /// The page in which the row begins.
-  [[nodiscard]] PageStart page_of(int64_t row) const;
+  std::atomic<bool> is_claimed;  ///< By a reader that is to load the dictionary.
+  std::mutex mutex;
+  DataPtr dictionary;
 };
 
 /// Reads one column chunk, whole rows at a time.
@@ -31,9 +37,9 @@ class LeafReader {
   LeafReader(const ChunkPlace& chunk, const parquet::ColumnDescriptor& column, TypePtr type);
 
   /// Goes through the pages' headers, and through the levels of a repeated column where need be.
-  PageList list_pages();
-  /// Goes on from a row that begins in this page. Only before the first `read`.
-  void seek(const PageStart& page, int64_t row);
+  void list_pages(PageList& list);
+  /// Makes `read` begin at this row.
+  void seek(PageList& list, int64_t row);
 
   /// The values that are not null, as ValueReader gives them. Replaces the levels.
   DataPtr read(int64_t rows);
@@ -48,7 +54,9 @@ class LeafReader {
   std::string_view open_levels();
   HybridReader take_levels(std::string_view& body, int32_t encoding, int32_t size, uint8_t highest,
                            Bytes& storage) const;
+  void load_dictionary();
   void open_page();
+  DataPtr read_rows(int64_t rows);
   size_t take_repetitions(int64_t& rows);
   void take_entries(size_t count);
 
@@ -57,6 +65,8 @@ class LeafReader {
   uint8_t highest_repetition_;
   ValueReader values_;
 
+  PageList* shared_ = nullptr;
+  std::optional<int64_t> rows_to_skip_;
   int64_t next_offset_;
   int64_t values_seen_ = 0;
   PageHeader header_;

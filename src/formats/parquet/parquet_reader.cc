@@ -29,7 +29,7 @@ struct RowRange {
   int group;
   int64_t first;
   int64_t rows;
-  std::shared_ptr<const PageLists> pages;  // Unless the range is the whole group.
+  std::shared_ptr<PageLists> pages;  // Unless the range is the whole group.
 };
 
 class ParquetReader final : public Reader {
@@ -109,13 +109,13 @@ class ParquetReader final : public Reader {
     for (const ParquetFile::Column& column : file_.columns()) {
       in_column(column.field->field->name(), [&] {
         for (const int leaf : column.leaves) {
-          entry_cost +=
-              ((*pages)[leaf] = file_.open_leaf(*group, leaf, nullptr)->list_pages()).entry_cost;
+          file_.open_leaf(*group, leaf, nullptr)->list_pages((*pages)[leaf]);
+          entry_cost += (*pages)[leaf].largest;
         }
       });
     }
-    // Each piece decodes the dictionaries and a page of each column anew, which must not outweigh
-    // its own work. Making a value takes about as long as decompressing four bytes.
+    // Each piece decodes a page of each column anew, which must not outweigh its own work. Making a
+    // value takes about as long as decompressing four bytes.
     const int64_t work = bytes + 4 * rows * std::ssize(*pages);
     count = std::min({count, rows, std::max<int64_t>(work / entry_cost, 1)});
     if (count > size_.threads && file_.group_count() == 1) count -= count % size_.threads;
@@ -133,7 +133,7 @@ class ParquetReader final : public Reader {
     const auto group = file_.group(range.group);
     const auto open_leaf = [&](int leaf, const TypePtr& type) {
       std::unique_ptr<LeafReader> reader = file_.open_leaf(*group, leaf, type);
-      if (range.first > 0) reader->seek(range.pages->at(leaf).page_of(range.first), range.first);
+      if (range.pages) reader->seek(range.pages->at(leaf), range.first);
       return reader;
     };
     std::vector<Assembler> assemblers;

@@ -63,15 +63,21 @@ void ValueReader::start_page(const PageHeader& header, std::string_view bytes) {
   }
 }
 
-void ValueReader::set_dictionary(const PageHeader& header, std::string_view bytes) {
+DataPtr ValueReader::read_dictionary(const PageHeader& header, std::string_view bytes) {
   if (header.type != kDictionaryPage) refuse_page("its column has no dictionary");
   if (header.encoding != kPlain && header.encoding != kPlainDictionary)
     refuse_page("its dictionary is not PLAIN");
   if (count_ > 0) finished_.push_back(finish_values());
   plain_ = bytes;
+  values_ = {};
+  values_.room(bytes.size());
   read_plain(header.values);
   count_ = header.values;
-  dictionary_ = finish_values();
+  DataPtr dictionary = finish_values();
+  // The next buffers are not to be sized by these.
+  values_ = {};
+  ends_ = {};
+  return dictionary;
 }
 
 void ValueReader::add_string(const char* bytes, size_t size) {

@@ -27,7 +27,9 @@ class ValueReader {
   void start_page(const PageHeader& header, std::string_view bytes);
   /// For a page of codes, `set_dictionary` must have been called.
   void read(size_t count);
-  void set_dictionary(const PageHeader& header, std::string_view bytes);
+  /// Only between pages.
+  DataPtr read_dictionary(const PageHeader& header, std::string_view bytes);
+  void set_dictionary(DataPtr dictionary) { dictionary_ = std::move(dictionary); }
   [[nodiscard]] const DataPtr& dictionary() const { return dictionary_; }
 
   /// All that was read since the last call: coded if it all came from the dictionary. Booleans come
