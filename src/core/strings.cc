@@ -36,6 +36,12 @@ std::string join(std::span<const std::string> items, std::string_view separator)
   return fmt::format("{}", fmt::join(items, separator));
 }
 
+std::string listed(std::span<const std::string> items) {
+  constexpr size_t kMostListed = 20;
+  if (items.size() <= kMostListed) return join(items, ", ");
+  return join(items.first(kMostListed), ", ") + ", ...";
+}
+
 std::string_view utf8_prefix(std::string_view text, size_t size) {
   if (text.size() <= size) return text;
   return text.substr(0, simdutf::trim_partial_utf8(text.data(), size));

@@ -27,6 +27,9 @@ std::string lower(std::string_view text);
 bool equals_ignoring_case(std::string_view text, std::string_view lower_case);
 std::string join(std::span<const std::string> items, std::string_view separator);
 
+/// For a message: the first few, with commas between them.
+std::string listed(std::span<const std::string> items);
+
 /// At most `size` bytes of `text`, cut between characters.
 std::string_view utf8_prefix(std::string_view text, size_t size);
 

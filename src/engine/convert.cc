@@ -73,16 +73,16 @@ Summary write(arrow::RecordBatchReader& batches, const std::string& output_path,
               const WriteOptions& write, const RunOptions& run) {
   return with_own_errors([&] {
     Output output(output_path, write, run);
-    ColumnChoice choice({});
-    choice.demand(output.demanded());
-    const SchemaPtr schema = table_schema({{batches.schema()}}, choice, /*is_whole=*/true);
-    const Projection projection(*batches.schema(), schema, choice);
+    const ColumnChoice choice({}, output.demanded());
+    std::optional<Projection> demand;
+    if (choice.demanded) demand.emplace(*batches.schema(), choice);
+    const SchemaPtr schema = demand ? demand->schema() : batches.schema();
     std::deque<Product> slices;
     const auto next = [&]() -> std::optional<Product> {
       while (slices.empty()) {
         const BatchPtr batch = unwrap(batches.Next());
         if (!batch) return std::nullopt;
-        for_each_slice(projection.apply(*batch),
+        for_each_slice(demand ? demand->apply(*batch) : batch,
                        [&](Product slice) { slices.push_back(std::move(slice)); });
       }
       Product slice = std::move(slices.front());

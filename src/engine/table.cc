@@ -18,7 +18,8 @@ class Table::MemberPart final : public Part {
   void decode(const BatchSink& sink) override {
     rows_ = 0;
     part_->decode([&](const BatchPtr& batch) {
-      sink(member_.projection->apply(*batch));
+      const BatchPtr own = member_.projection->apply(*batch);
+      sink(table_.to_demanded_ ? table_.to_demanded_->apply(*own) : own);
       rows_ += batch->num_rows();
     });
   }
@@ -56,11 +57,10 @@ Table::Table(const Inputs& inputs, const ReadOptions& options, const RunOptions&
              Purpose purpose)
     : options_(options),
       run_(run),
-      choice_(options),
+      choice_(options, purpose.demanded),
       text_inputs_(options, choice_, run, purpose.keep_offsets) {
   if (inputs.empty()) throw Error("there is no input");
   if (std::ranges::count(inputs, "-") > 1) throw Error("standard input can be read only once");
-  choice_.demand(purpose.demanded);
   choice_.rows_only = purpose.rows_only;
   choice_.with_spellings = purpose.for_schema_file;
   for (const std::string& path : inputs) {
@@ -98,10 +98,26 @@ void Table::survey() {
 void Table::plan_columns() {
   std::vector<SchemaPtr> schemas;
   for (const Member& member : members_) schemas.push_back(member.reader->schema());
-  schema_ = in_file(members_.size() == 1 ? members_[0].name : "",
-                    [&] { return table_schema(schemas, choice_, !options_.limit); });
-  for (Member& member : members_)
-    member.projection.emplace(*member.reader->batch_schema(), schema_, choice_);
+  const std::string name = members_.size() == 1 ? members_[0].name : "";
+  schema_ = in_file(name, [&] { return table_schema(schemas, choice_, !options_.limit); });
+  for (Member& member : members_) {
+    const Reader& reader = *member.reader;
+    in_file(member.name, [&] {
+      member.projection =
+          std::make_unique<Projection>(*reader.schema(), *reader.batch_schema(), schema_, choice_,
+                                       /*is_resolved=*/member.is_text);
+    });
+  }
+  if (!choice_.demanded) return;
+  in_file(name, [&] { to_demanded_.emplace(*schema_, choice_); });
+  schema_ = to_demanded_->schema();
+}
+
+void Table::finish() {
+  for (const Member& member : members_) {
+    if (member.projection) text_inputs_.drop(member.projection->dropped());
+  }
+  text_inputs_.finish();
 }
 
 std::optional<int64_t> Table::row_count() {

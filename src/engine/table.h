@@ -19,7 +19,8 @@ struct Purpose {
   bool keep_offsets = false;  ///< The target is text, which can keep a time's UTC offset.
   bool rows_only = false;
   bool for_schema_file = false;
-  SchemaPtr demanded;  ///< The columns that the target dictates.
+  /// The schema that the output must have, with an Avro schema under `kAvroSchemaKey`.
+  SchemaPtr demanded;
 };
 
 /// The inputs as one table. The options outlive it.
@@ -37,7 +38,7 @@ class Table {
   /// After a whole pass: whether it ran under wrong types. If so, the schema is now the right one.
   bool revise_types();
   /// Gives the notices, and makes the rejects file appear.
-  void finish() { text_inputs_.finish(); }
+  void finish();
 
  private:
   class MemberPart;
@@ -46,7 +47,7 @@ class Table {
     std::string name;
     std::unique_ptr<Reader> reader;
     bool is_text;
-    std::optional<Projection> projection;
+    std::unique_ptr<Projection> projection;
     int64_t rows = 0;  // Committed in this pass.
   };
 
@@ -60,6 +61,7 @@ class Table {
   TextInputs text_inputs_;
   std::deque<Member> members_;
   SchemaPtr schema_;
+  std::optional<Projection> to_demanded_;
   int64_t rows_ = 0;
 };
 

@@ -3,6 +3,7 @@
 // Avro schemas, which serve the Avro format and are the language of schema evolution for every
 // other.
 
+#include <algorithm>
 #include <cstdint>
 #include <deque>
 #include <memory>
@@ -59,6 +60,10 @@ struct AvroType {
   std::vector<const AvroType*> branches;
 
   [[nodiscard]] bool is_named() const { return kind >= Kind::kFixed && kind <= Kind::kRecord; }
+  /// Whether a reader with this named type takes the writer's for it.
+  [[nodiscard]] bool answers_to(const AvroType& writer) const {
+    return short_name() == writer.short_name() || std::ranges::contains(aliases, writer.name);
+  }
   /// Without its namespace.
   [[nodiscard]] std::string_view short_name() const {
     return std::string_view(name).substr(name.rfind('.') + 1);

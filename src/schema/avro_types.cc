@@ -106,10 +106,7 @@ class ToArrow {
     }
     arrow::FieldVector members;
     for (const AvroType* member : choices.values) {
-      const bool is_clear =
-          std::ranges::count(choices.values, member->short_name(), &AvroType::short_name) == 1;
-      const std::string name(is_clear ? member->short_name() : member->name);
-      members.push_back(field_of(member->label.value_or(name), *member)->WithNullable(true));
+      members.push_back(field_of(choices.name_of(*member), *member)->WithNullable(true));
     }
     return arrow::sparse_union(members);
   }
@@ -152,11 +149,7 @@ bool holds_union(const arrow::UnionType& type) {
 
 /// A name that Avro allows and that is not yet taken.
 std::string legal_name(std::string_view wanted, std::set<std::string>& taken) {
-  std::string base = wanted.empty() || is_digit(wanted[0]) ? "_" : "";
-  for (const char c : wanted) {
-    const bool is_legal = is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
-    if ((c & 0xC0) != 0x80) base += is_legal ? c : '_';
-  }
+  const std::string base = avro_name(wanted);
   std::string name = base;
   for (size_t n = taken.contains(base + "_2") ? taken.size() : 2; !taken.insert(name).second; ++n) {
     name = fmt::format("{}_{}", base, n);
@@ -263,6 +256,20 @@ AvroChoices::AvroChoices(const AvroType& type) : is_union(type.kind == Kind::kUn
       tags.push_back(tag++);
     }
   }
+}
+
+std::string AvroChoices::name_of(const AvroType& member) const {
+  const bool is_clear = std::ranges::count(values, member.short_name(), &AvroType::short_name) == 1;
+  return member.label.value_or(std::string(is_clear ? member.short_name() : member.name));
+}
+
+std::string avro_name(std::string_view name) {
+  std::string legal = name.empty() || is_digit(name[0]) ? "_" : "";
+  for (const char c : name) {
+    const bool is_legal = is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
+    if ((c & 0xC0) != 0x80) legal += is_legal ? c : '_';
+  }
+  return legal;
 }
 
 TypePtr arrow_leaf_type(const AvroType& type) {

@@ -32,11 +32,17 @@ TypePtr arrow_leaf_type(const AvroType& type);
 struct AvroChoices {
   explicit AvroChoices(const AvroType& type);
 
+  /// What one of `values` is called as a member of an Arrow union.
+  [[nodiscard]] std::string name_of(const AvroType& member) const;
+
   std::vector<const AvroType*> values;
   std::vector<int> tags;  ///< For each of `values`, its place in the union.
   std::optional<int> null_tag;
   bool is_union;
 };
+
+/// `name`, with an underscore for what Avro forbids.
+std::string avro_name(std::string_view name);
 
 bool avro_holds(const arrow::DataType& type);
 

@@ -4,6 +4,7 @@
 #include <arrow/compute/cast.h>
 
 #include <cmath>
+#include <limits>
 
 #include "core/check.h"
 #include "schema/carry.h"
@@ -19,11 +20,20 @@ ArrayPtr unchecked_cast(const ArrayPtr& array, const TypePtr& type) {
   return unwrap(arrow::compute::Cast(*array, type, arrow::compute::CastOptions::Unsafe()));
 }
 
+std::shared_ptr<arrow::DoubleArray> as_doubles(const ArrayPtr& array) {
+  return std::static_pointer_cast<arrow::DoubleArray>(unchecked_cast(array, arrow::float64()));
+}
+
+[[noreturn]] void refuse(const ArrayPtr& array, int64_t index, const arrow::DataType& type,
+                         Fit fit) {
+  Problem problem =
+      misfit_problem(type, fit, print_values(array->Slice(index, 1), Style::kPlain)[0]);
+  problem.row = index + 1;
+  throw Error(std::move(problem));
+}
+
 /// By value: a float's shortest text is only near it, and would read as another integer or double.
 ArrayPtr cast_floats(const ArrayPtr& array, const TypePtr& type, Fit fit) {
-  const auto as_doubles = [](const ArrayPtr& values) {
-    return std::static_pointer_cast<arrow::DoubleArray>(unchecked_cast(values, arrow::float64()));
-  };
   const auto values = as_doubles(array);
   const bool to_integer = arrow::is_integer(type->id());
   const double limit = std::ldexp(1, value_bits(*type));
@@ -45,13 +55,35 @@ ArrayPtr cast_floats(const ArrayPtr& array, const TypePtr& type, Fit fit) {
     const bool in_range = to_integer ? back->Value(i) == wanted.Value(i) && wanted.Value(i) < limit
                                      : std::isinf(back->Value(i)) == std::isinf(value);
     if (!in_range || (fit == Fit::kExact && back->Value(i) != value)) {
-      Problem problem =
-          misfit_problem(*type, fit, print_values(array->Slice(i, 1), Style::kPlain)[0]);
-      problem.row = i + 1;
-      throw Error(std::move(problem));
+      refuse(array, i, *type, fit);
     }
   }
   return result;
+}
+
+/// By value too: a float that prints as 123456790 is 123456792.
+ArrayPtr integers_as_floats(const ArrayPtr& array, const TypePtr& type) {
+  static_assert(std::numeric_limits<long double>::digits >= 64);
+  ArrayPtr result = unchecked_cast(array, type);
+  const auto back = as_doubles(result);
+  const bool is_signed = arrow::is_signed_integer(array->type_id());
+  const DataPtr wide = unchecked_cast(array, is_signed ? arrow::int64() : arrow::uint64())->data();
+  for (int64_t i = 0; i < array->length(); ++i) {
+    const long double value = is_signed ? static_cast<long double>(wide->GetValues<int64_t>(1)[i])
+                                        : static_cast<long double>(wide->GetValues<uint64_t>(1)[i]);
+    if (value != back->Value(i) && array->IsValid(i)) refuse(array, i, *type, Fit::kExact);
+  }
+  return result;
+}
+
+/// Where Arrow's checked cast changes no value. If it fails, the slower way finds which one.
+bool casts_directly(const arrow::DataType& from, const arrow::DataType& to) {
+  if (from.id() == Type::TIMESTAMP && to.id() == Type::TIMESTAMP) {
+    return static_cast<const arrow::TimestampType&>(from).timezone().empty() ==
+           static_cast<const arrow::TimestampType&>(to).timezone().empty();
+  }
+  if (from.id() == Type::FLOAT) return to.id() == Type::DOUBLE;
+  return arrow::is_integer(from.id()) && (arrow::is_integer(to.id()) || to.id() == Type::DOUBLE);
 }
 
 bool counts_ticks(Type::type id) { return arrow::is_temporal(id) || id == Type::DURATION; }
@@ -69,6 +101,12 @@ ArrayPtr cast_plain(const ArrayPtr& array, const TypePtr& type, Fit fit, const T
   if (array->type()->Equals(type)) return array;
   const Type::type from = array->type_id();
   const Type::type to = type->id();
+  if (casts_directly(*array->type(), *type)) {
+    if (auto result = arrow::compute::Cast(*array, type); result.ok()) return *result;
+  }
+  if (arrow::is_integer(from) && (to == Type::FLOAT || to == Type::DOUBLE) && fit == Fit::kExact) {
+    return integers_as_floats(array, type);
+  }
   if (arrow::is_floating(from) && arrow::is_numeric(to)) return cast_floats(array, type, fit);
   if (is_json(*array->type()) && to == Type::STRING) return storage_of(array);
   if (is_bytes(from) && is_bytes(to)) return recast(array, type);

@@ -8,16 +8,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <unordered_map>
 
 #include "core/check.h"
 #include "core/strings.h"
 #include "schema/avro_types.h"
-#include "schema/carry.h"
 #include "schema/cast.h"
-#include "schema/schema_file.h"
 #include "values/coded.h"
-#include "values/column_parser.h"
 #include "values/type_text.h"
 
 namespace decant {
@@ -25,15 +21,12 @@ namespace {
 
 /// For each field of `of`, the position in `in` of the same occurrence of its name, or -1.
 std::vector<int> match_names(const arrow::FieldVector& of, const arrow::FieldVector& in) {
-  std::unordered_map<std::string_view, std::vector<int>> unused;
-  for (int i = static_cast<int>(in.size()) - 1; i >= 0; --i) unused[in[i]->name()].push_back(i);
-  std::vector<int> positions;
-  for (const auto& field : of) {
-    std::vector<int>& candidates = unused[field->name()];
-    positions.push_back(candidates.empty() ? -1 : candidates.back());
-    if (!candidates.empty()) candidates.pop_back();
-  }
-  return positions;
+  const auto bare = [](const arrow::FieldVector& fields) {
+    std::vector<Declared> names;
+    for (const auto& field : fields) names.push_back({.field = field});
+    return names;
+  };
+  return match_fields(bare(in), bare(of));
 }
 
 void merge_fields(arrow::FieldVector& fields, const arrow::Schema& input,
@@ -43,8 +36,8 @@ void merge_fields(arrow::FieldVector& fields, const arrow::Schema& input,
     const auto other = sources[i] < 0 ? nullptr : input.field(sources[i]);
     if (!other || other->nullable()) fields[i] = fields[i]->WithNullable(true);
     const std::string& name = fields[i]->name();
-    if (!other || other->type()->Equals(fields[i]->type()) || choice.type_of(name) ||
-        !choice.wants(name)) {
+    if (!other || other->type()->Equals(fields[i]->type()) || choice.casts.contains(name) ||
+        !choice.selects(name)) {
       continue;
     }
     // Only between forms of one type, such as string and large_string, or from all nulls.
@@ -68,14 +61,13 @@ void merge_fields(arrow::FieldVector& fields, const arrow::Schema& input,
 
 void require_column(const arrow::Schema& schema, const std::string& name, std::string_view option) {
   if (!schema.GetAllFieldIndices(name).empty()) return;
-  constexpr size_t kMostListed = 20;
-  std::vector<std::string> names = schema.field_names();
-  if (names.size() > kMostListed) {
-    names.resize(kMostListed);
-    names.emplace_back("...");
-  }
   throw Error(fmt::format("{} names {}, which is not a column", option, in_quotes(name)),
-              "the columns are " + join(names, ", "));
+              "the columns are " + listed(schema.field_names()));
+}
+
+std::optional<std::string> avro_text_of(const arrow::Schema& schema) {
+  if (!schema.metadata() || !schema.metadata()->Contains(kAvroSchemaKey)) return std::nullopt;
+  return *schema.metadata()->Get(kAvroSchemaKey);
 }
 
 /// Without the entries that describe columns or rows, and so may no longer be true.
@@ -90,69 +82,30 @@ std::shared_ptr<const arrow::KeyValueMetadata> without_descriptions(const arrow:
   return metadata;
 }
 
+SchemaPtr with_avro_text(const SchemaPtr& schema, const std::optional<std::string>& text) {
+  if (!text || avro_text_of(*schema) == text) return schema;
+  const auto entry = arrow::key_value_metadata({kAvroSchemaKey}, {*text});
+  return schema->WithMetadata(schema->metadata() ? schema->metadata()->Merge(*entry) : entry);
+}
+
+arrow::FieldVector all_fields(std::span<const SchemaPtr> inputs, const ColumnChoice& choice) {
+  arrow::FieldVector fields = (choice.declared ? choice.declared : inputs[0])->fields();
+  if (choice.declared) {
+    for (auto& field : fields) field = choice.with_spellings ? field : field->RemoveMetadata();
+  } else {
+    for (const SchemaPtr& input : inputs.subspan(1)) merge_fields(fields, *input, choice);
+  }
+  return fields;
+}
+
 }  // namespace
-
-ColumnChoice::ColumnChoice(const ReadOptions& options)
-    : declared(options.schema.empty() ? nullptr : read_schema_file(options.schema)),
-      select(options.select),
-      rules{.decimal = options.decimal, .date_format = options.date_format} {
-  if (options.date_format.contains("%Z")) {
-    throw Error("--date-format cannot read a zone's name (%Z), which may stand for several offsets",
-                "%z reads an offset");
-  }
-  for (const std::string& cast : options.casts) {
-    // A name may hold '=', and so may a type: "tz=UTC".
-    size_t equals = cast.rfind('=');
-    if (equals != std::string::npos && cast.ends_with(']') && equals > cast.rfind('[')) {
-      equals = cast.rfind('=', cast.rfind('['));
-    }
-    if (equals == std::string::npos)
-      throw Error("--cast takes COLUMN=TYPE, not " + in_quotes(cast));
-    casts[cast.substr(0, equals)] = restorable_type(parse_type(cast.substr(equals + 1)));
-  }
-  for (const std::string& name : select) {
-    if (std::ranges::count(select, name) > 1) throw Error("--select repeats " + in_quotes(name));
-  }
-}
-
-void ColumnChoice::demand(const SchemaPtr& schema) {
-  demanded = schema;
-  if (!declared) declared = schema;
-}
-
-bool ColumnChoice::wants(const std::string& name) const {
-  return !rows_only && (select.empty() || std::ranges::contains(select, name));
-}
-
-TypePtr ColumnChoice::type_of(const std::string& name) const {
-  if (const auto cast = casts.find(name); cast != casts.end()) return cast->second;
-  const arrow::FieldVector fields =
-      declared ? declared->GetAllFieldsByName(name) : arrow::FieldVector();
-  return fields.empty() ? nullptr : fields[0]->type();
-}
-
-Fit ColumnChoice::fit_of(const std::string& name) const {
-  return casts.contains(name) ? Fit::kRounded : Fit::kExact;
-}
 
 SchemaPtr table_schema(std::span<const SchemaPtr> inputs, const ColumnChoice& choice,
                        bool is_whole) {
-  arrow::FieldVector fields = inputs[0]->fields();
-  for (const SchemaPtr& input : inputs.subspan(1)) merge_fields(fields, *input, choice);
   if (choice.rows_only) return arrow::schema(arrow::FieldVector());
-
-  if (choice.declared) {
-    const std::vector<int> known = match_names(fields, choice.declared->fields());
-    for (size_t i = 0; i < fields.size(); ++i) {
-      if (known[i] < 0 && choice.wants(fields[i]->name()))
-        throw Error(not_in_schema(fields[i]->name()));
-    }
-    fields = choice.declared->fields();
-    for (auto& field : fields) field = choice.with_spellings ? field : field->RemoveMetadata();
-  }
-  const arrow::Schema all(fields);
+  const arrow::Schema all(all_fields(inputs, choice));
   for (const auto& [name, type] : choice.casts) require_column(all, name, "--cast");
-  if (!choice.select.empty()) fields.clear();
+  arrow::FieldVector fields = choice.select.empty() ? all.fields() : arrow::FieldVector();
   for (const std::string& name : choice.select) {
     require_column(all, name, "--select");
     fields.append_range(all.GetAllFieldsByName(name));
@@ -161,48 +114,116 @@ SchemaPtr table_schema(std::span<const SchemaPtr> inputs, const ColumnChoice& ch
     const auto cast = choice.casts.find(field->name());
     if (cast != choice.casts.end()) field = arrow::field(field->name(), cast->second);
   }
-  if (choice.demanded) return choice.demanded;
-  const bool is_unchanged =
-      is_whole && inputs.size() == 1 && inputs[0]->Equals(arrow::Schema(fields));
-  return arrow::schema(std::move(fields),
-                       is_unchanged ? inputs[0]->metadata() : without_descriptions(*inputs[0]));
+  const arrow::Schema chosen(fields);
+  const bool is_unchanged = is_whole && inputs.size() == 1 && inputs[0]->Equals(chosen);
+  const SchemaPtr table = arrow::schema(
+      std::move(fields), is_unchanged ? inputs[0]->metadata() : without_descriptions(*inputs[0]));
+
+  // An Avro schema says nothing of the rows, so it stays true of fewer, or of more like them.
+  const std::optional<std::string> avro =
+      avro_text_of(choice.declared ? *choice.declared : *inputs[0]);
+  const bool is_shared = choice.declared || std::ranges::all_of(inputs, [&](const auto& input) {
+                           return avro_text_of(*input) == avro;
+                         });
+  return is_shared && all.Equals(chosen) ? with_avro_text(table, avro) : table;
 }
 
-Problem not_in_schema(const std::string& column) {
-  return {.reason = "the schema has no such column",
-          .hint =
-              "add it to the schema or leave it out with --select; a file without a header "
-              "needs --no-header",
-          .column = column};
+Projection::Projection(const arrow::Schema& input, const arrow::Schema& decoded, SchemaPtr table,
+                       const ColumnChoice& choice, bool is_resolved)
+    : schema_(std::move(table)), resolver_(choice.is_reading(), choice.rules) {
+  if (choice.rows_only) return;
+  // The same Avro schema on both sides needs no look at enums, or at records inside themselves.
+  const bool is_same = choice.is_avro() && input.Equals(*choice.declared) &&
+                       avro_text_of(input) == avro_text_of(*choice.declared);
+  if (!choice.declared || is_resolved || is_same) {
+    plan_undeclared(decoded, choice);
+    return;
+  }
+  // A reader may decode a column as the type that it is wanted in.
+  arrow::FieldVector fields = input.fields();
+  const std::vector<int> places = match_names(fields, decoded.fields());
+  for (size_t i = 0; i < fields.size(); ++i) {
+    if (places[i] >= 0) fields[i] = decoded.field(places[i]);
+  }
+  const DeclaredSchema& from =
+      from_.emplace(arrow::Schema(fields, input.metadata()), DeclaredSchema::Role::kInput);
+  plan_declared(from.columns(), places, choice);
 }
 
-Projection::Projection(const arrow::Schema& input, SchemaPtr table, const ColumnChoice& choice)
-    : table_(std::move(table)),
-      choice_(choice),
-      sources_(match_names(table_->fields(), input.fields())) {}
+Projection::Projection(const arrow::Schema& table, const ColumnChoice& choice)
+    : schema_(with_avro_text(choice.demanded->WithMetadata(table.Equals(*choice.demanded)
+                                                               ? table.metadata()
+                                                               : without_descriptions(table)),
+                             avro_text_of(*choice.demanded))),
+      resolver_(/*is_reading=*/false, choice.rules) {
+  const bool is_same = table.Equals(*schema_) && avro_text_of(table) == avro_text_of(*schema_);
+  const auto& from = from_.emplace(table, DeclaredSchema::Role::kInput).columns();
+  const auto& to = to_.emplace(*schema_, DeclaredSchema::Role::kOutput).columns();
+  const std::vector<int> sources = match_fields(from, to);
+  for (const int other : unmatched(from.size(), sources)) resolver_.drop(from[other].name());
+  for (size_t i = 0; i < to.size(); ++i) {
+    const Declared* const source = sources[i] < 0 ? nullptr : &from[sources[i]];
+    columns_.push_back(is_same ? FieldStep() : resolver_.plan_field(source, to[i], to[i].name()));
+    columns_.back().source = sources[i];
+  }
+}
+
+void Projection::plan_declared(std::span<const Declared> from, std::span<const int> places,
+                               const ColumnChoice& choice) {
+  const std::vector<int> sources = match_fields(from, choice.columns);
+  std::vector<std::string> names;
+  for (const Declared& column : from) names.push_back(column.name());
+  choice.require_match(names, sources);
+  if (choice.selects_all()) {
+    for (const int other : unmatched(from.size(), sources)) resolver_.drop(from[other].name());
+  }
+  for (const int column : match_names(schema_->fields(), choice.declared->fields())) {
+    const int place = sources[column] < 0 ? -1 : places[sources[column]];
+    add_column(place < 0 ? nullptr : &from[sources[column]], place, choice.columns[column], choice);
+  }
+}
+
+void Projection::plan_undeclared(const arrow::Schema& decoded, const ColumnChoice& choice) {
+  const std::vector<int> places = match_names(schema_->fields(), decoded.fields());
+  for (size_t i = 0; i < places.size(); ++i) {
+    const auto& field = schema_->field(static_cast<int>(i));
+    if (places[i] >= 0 && decoded.field(places[i])->Equals(field)) {
+      columns_.push_back({.source = places[i]});
+      continue;
+    }
+    const std::optional<Declared> from =
+        places[i] < 0 ? std::nullopt : std::optional(declare(decoded.field(places[i])));
+    add_column(from ? &*from : nullptr, places[i], declare(field), choice);
+  }
+}
+
+void Projection::add_column(const Declared* from, int place, const Declared& to,
+                            const ColumnChoice& choice) {
+  if (from == nullptr || !choice.casts.contains(to.name()) || from->type()->Equals(to.type())) {
+    columns_.push_back(resolver_.plan_field(from, to, to.name()));
+  } else {
+    columns_.push_back({.step = [type = to.type(), &rules = choice.rules](const ArrayPtr& array) {
+      return cast_values(array, type, Fit::kRounded, rules);
+    }});
+  }
+  columns_.back().source = place;
+}
 
 BatchPtr Projection::apply(const arrow::RecordBatch& batch) const {
-  arrow::ArrayDataVector columns;
-  for (const auto& field : table_->fields()) {
-    const int source = sources_[columns.size()];
-    auto column = source < 0
-                      ? unwrap(arrow::MakeArrayOfNull(field->type(), batch.num_rows()))->data()
-                      : batch.column_data(source);
-    if (is_coded(*column) && !column->dictionary->type->Equals(field->type()))
-      column = decoded(*column);
-    if (!is_coded(*column) && !column->type->Equals(field->type())) {
-      column = in_column(field->name(), [&] {
-        return cast_values(arrow::MakeArray(column), field->type(), choice_.fit_of(field->name()),
-                           choice_.rules)
+  arrow::ArrayDataVector arrays;
+  for (const FieldStep& column : columns_) {
+    const std::string& name = schema_->field(static_cast<int>(arrays.size()))->name();
+    DataPtr array = column.source < 0 ? nullptr : batch.column_data(column.source);
+    if (!array || column.step || (column.if_null && array->ComputeLogicalNullCount() > 0)) {
+      array = in_column(name, [&] {
+        if (array && is_coded(*array)) array = decoded(*array);
+        return apply_field(column, array ? arrow::MakeArray(array) : nullptr, batch.num_rows())
             ->data();
       });
     }
-    if (choice_.declared && !field->nullable() && column->GetNullCount() > 0) {
-      throw Error(missing_problem(field->name()));
-    }
-    columns.push_back(std::move(column));
+    arrays.push_back(std::move(array));
   }
-  return arrow::RecordBatch::Make(table_, batch.num_rows(), std::move(columns));
+  return arrow::RecordBatch::Make(schema_, batch.num_rows(), std::move(arrays));
 }
 
 }  // namespace decant

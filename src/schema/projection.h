@@ -2,55 +2,44 @@
 
 // Which columns a table has, and how each input's batches become the table's.
 
-#include <map>
 #include <span>
-#include <string>
 #include <vector>
 
-#include "decant/error.h"
-#include "decant/options.h"
-#include "values/rules.h"
-#include "values/types.h"
+#include "schema/column_choice.h"
+#include "schema/resolve.h"
 
 namespace decant {
-
-/// `--schema`, `--select` and `--cast`, parsed.
-struct ColumnChoice {
-  explicit ColumnChoice(const ReadOptions& options);
-
-  /// The table is to have exactly these columns, unless this is null.
-  void demand(const SchemaPtr& schema);
-
-  [[nodiscard]] bool wants(const std::string& name) const;
-  /// The type that the user gave this column, if any.
-  [[nodiscard]] TypePtr type_of(const std::string& name) const;
-  [[nodiscard]] Fit fit_of(const std::string& name) const;
-
-  SchemaPtr declared;
-  SchemaPtr demanded;
-  std::vector<std::string> select;
-  std::map<std::string, TypePtr> casts;
-  TextRules rules;
-  bool with_spellings = false;  ///< For a schema file: see `with_spelling`.
-  bool rows_only = false;       ///< For counting: no column is wanted.
-};
 
 /// The inputs' columns matched by name, then chosen and typed as the user asked. Other tools'
 /// descriptions of the table are kept only if nothing changes and it `is_whole`, with every row.
 SchemaPtr table_schema(std::span<const SchemaPtr> inputs, const ColumnChoice& choice,
                        bool is_whole);
 
-Problem not_in_schema(const std::string& column);
-
+/// A plan that is made once. A column that does not change is passed on as it is, coded or not.
 class Projection {
  public:
-  Projection(const arrow::Schema& input, SchemaPtr table, const ColumnChoice& choice);
+  /// From one input, whose batches have the columns `decoded`, to the table. If it `is_resolved`,
+  /// its reader has applied the schema already, and left only the types that text lacks.
+  Projection(const arrow::Schema& input, const arrow::Schema& decoded, SchemaPtr table,
+             const ColumnChoice& choice, bool is_resolved);
+  /// From the table to the schema that the output demands.
+  Projection(const arrow::Schema& table, const ColumnChoice& choice);
+
+  [[nodiscard]] const SchemaPtr& schema() const { return schema_; }
   [[nodiscard]] BatchPtr apply(const arrow::RecordBatch& batch) const;
+  [[nodiscard]] Names dropped() const { return resolver_.dropped(); }
 
  private:
-  SchemaPtr table_;
-  const ColumnChoice& choice_;
-  std::vector<int> sources_;  // For each of the table's columns; -1 where this input lacks it.
+  /// `places` says where each of `from` is in the batches, or -1.
+  void plan_declared(std::span<const Declared> from, std::span<const int> places, const ColumnChoice& choice);
+  void plan_undeclared(const arrow::Schema& decoded, const ColumnChoice& choice);
+  void add_column(const Declared* from, int place, const Declared& to, const ColumnChoice& choice);
+
+  SchemaPtr schema_;
+  Resolver resolver_;
+  std::optional<DeclaredSchema> from_;
+  std::optional<DeclaredSchema> to_;
+  std::vector<FieldStep> columns_;
 };
 
 }  // namespace decant

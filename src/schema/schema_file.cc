@@ -8,6 +8,7 @@
 #include "core/check.h"
 #include "core/strings.h"
 #include "io/source.h"
+#include "schema/avro_types.h"
 #include "schema/carry.h"
 #include "values/print.h"
 #include "values/type_text.h"
@@ -35,7 +36,7 @@ std::string example_of(const arrow::Field& field) {
 
 [[noreturn]] void refuse(std::string_view detail) {
   throw Error(fmt::format("this is not a schema file: {}", detail),
-              "--schema takes what `decant schema INPUT --json` prints");
+              "--schema takes an Avro schema, or what `decant schema INPUT --json` prints");
 }
 
 std::shared_ptr<arrow::Field> parse_field(simdjson::dom::element entry) {
@@ -60,7 +61,7 @@ std::shared_ptr<arrow::Field> parse_field(simdjson::dom::element entry) {
   refuse("no column is written like " + in_quotes(example));
 }
 
-SchemaPtr parse_schema(const std::string& text) {
+SchemaPtr parse_own_schema(const std::string& text) {
   simdjson::dom::parser parser;
   simdjson::dom::element document;
   if (const auto error = parser.parse(text).get(document)) refuse(simdjson::error_message(error));
@@ -105,8 +106,41 @@ std::string schema_json(const arrow::Schema& schema) {
                      join(fields, ","));
 }
 
+std::optional<SchemaLanguage> schema_language(const std::string& text) {
+  simdjson::dom::parser parser;
+  simdjson::dom::object document;
+  simdjson::dom::array fields;
+  if (parser.parse(text).get(document) != simdjson::SUCCESS ||
+      document["fields"].get(fields) != simdjson::SUCCESS) {
+    return std::nullopt;
+  }
+  const auto is_field = [](simdjson::dom::element field) {
+    return field["name"].is_string() && field["type"].error() == simdjson::SUCCESS;
+  };
+  for (const simdjson::dom::element field : fields) {
+    if (!is_field(field)) return std::nullopt;
+  }
+  if (std::string_view type; document["type"].get(type) == simdjson::SUCCESS) {
+    return type == "record" ? std::optional(SchemaLanguage::kAvro) : std::nullopt;
+  }
+  const bool has_more = document.size() > (document["version"].is_int64() ? 2 : 1);
+  return has_more ? std::nullopt : std::optional(SchemaLanguage::kOwn);
+}
+
+SchemaPtr parse_schema_file(const std::string& text) {
+  // What is no object is an Avro type, and only Avro's schemas may have comments.
+  simdjson::dom::parser parser;
+  simdjson::dom::element document;
+  const bool is_json = parser.parse(text).get(document) == simdjson::SUCCESS;
+  const bool is_avro = is_json
+                           ? document["type"].error() == simdjson::SUCCESS ||
+                                 document.is_string() || document.at(0).error() == simdjson::SUCCESS
+                           : text.contains("\"record\"");
+  return is_avro ? arrow_schema_of(AvroSchema(text)) : parse_own_schema(text);
+}
+
 SchemaPtr read_schema_file(const std::string& path) {
-  return in_file(path, [&] { return parse_schema(read_small_file(path)); });
+  return in_file(path, [&] { return parse_schema_file(read_small_file(path)); });
 }
 
 }  // namespace decant

@@ -2,6 +2,8 @@
 
 // What `decant schema --json` prints and `--schema` reads.
 
+#include <cstdint>
+#include <optional>
 #include <string>
 
 #include "values/rules.h"
@@ -10,7 +12,14 @@
 namespace decant {
 
 std::string schema_json(const arrow::Schema& schema);
+
+/// Either that or an Avro schema, which is then kept under `kAvroSchemaKey`.
+SchemaPtr parse_schema_file(const std::string& text);
 SchemaPtr read_schema_file(const std::string& path);
+
+enum class SchemaLanguage : uint8_t { kOwn, kAvro };
+/// For JSON that may as well be data: which kind of schema it plainly is, if any.
+std::optional<SchemaLanguage> schema_language(const std::string& text);
 
 /// How a text column wrote its numbers or dates goes into the schema file, since a value alone may
 /// not show it. On the way it rides in the field's metadata.

@@ -9,6 +9,7 @@
 #include <charconv>
 
 #include "values/copy_cells.h"
+#include "values/declared.h"
 #include "values/evidence.h"
 #include "values/parser_base.h"
 #include "values/type_text.h"
@@ -156,6 +157,7 @@ class UuidParser final : public FixedParser<UuidParser, Uuid> {
 }  // namespace
 
 std::unique_ptr<ColumnParser> make_parser(ColumnPlan plan) {
+  if (auto parser = make_declared_parser(plan)) return parser;
   const arrow::Type::type id = plan.type->id();
   if (arrow::is_numeric(id) || arrow::is_decimal(id)) return make_number_parser(std::move(plan));
   if (arrow::is_temporal(id) || id == arrow::Type::DURATION) {
@@ -190,6 +192,12 @@ Problem misfit_problem(const arrow::DataType& type, Fit fit, std::string_view te
           .text = std::string(utf8_prefix(text, 1024))};
 }
 
+Problem misfit_problem(const Declared* declared, const arrow::DataType& type, Fit fit,
+                       std::string_view text) {
+  if (declared == nullptr || declared->avro == nullptr) return misfit_problem(type, fit, text);
+  return declared->is_enum() ? symbol_problem(text) : misfit_problem(*declared->type(), fit, text);
+}
+
 Problem missing_problem(std::string column) {
   return {.reason = "a value is missing, and the schema says that none may be",
           .hint = "set \"nullable\" to true in the schema",
@@ -219,7 +227,7 @@ std::shared_ptr<arrow::Array> parse_strings(const arrow::StringArray& strings,
   std::vector<size_t> misfits;
   parser->append(cells, misfits);
   if (!misfits.empty()) {
-    Problem problem = misfit_problem(*plan.type, plan.fit, cells[misfits[0]]);
+    Problem problem = misfit_problem(plan.declared, *plan.type, plan.fit, cells[misfits[0]]);
     problem.row = misfits[0] + 1;
     throw Error(std::move(problem));
   }

@@ -12,6 +12,7 @@
 namespace decant {
 
 class Evidence;
+struct Declared;
 
 /// How to read one column.
 struct ColumnPlan {
@@ -21,6 +22,7 @@ struct ColumnPlan {
   Spelling spelling;
   /// Where the type was inferred: what it was inferred from. The values that fit are added to it.
   Evidence* evidence = nullptr;
+  const Declared* declared = nullptr;  ///< Where a schema says more than the type.
 };
 
 /// Turns the cells of one column into an Arrow array, a run at a time.
@@ -42,6 +44,9 @@ ColumnPlan declared_plan(std::shared_ptr<arrow::DataType> type, const TextRules&
 
 /// Why a cell was a misfit, and what helps.
 Problem misfit_problem(const arrow::DataType& type, Fit fit, std::string_view text);
+/// The same, in the words of `declared`, which may be null.
+Problem misfit_problem(const Declared* declared, const arrow::DataType& type, Fit fit,
+                       std::string_view text);
 
 /// For a null where the schema allows none.
 Problem missing_problem(std::string column);

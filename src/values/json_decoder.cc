@@ -4,7 +4,11 @@
 #include <arrow/extension/json.h>
 #include <arrow/type.h>
 
+#include <algorithm>
+#include <ranges>
+
 #include "core/strings.h"
+#include "values/declared.h"
 #include "values/json_node.h"
 #include "values/parser_base.h"
 
@@ -23,8 +27,13 @@ bool is_only_empty_objects(const Shape* shape) {
 class JsonCellParser final : public ColumnParser {
  public:
   explicit JsonCellParser(const ColumnPlan& plan)
-      : decoder_({.type = plan.type, .fit = plan.fit}, nullptr,
-                 {.date_format = plan.rules.date_format}) {}
+      : decoder_({.name = plan.declared != nullptr ? plan.declared->path : "",
+                  .type = plan.type,
+                  .fit = plan.fit,
+                  .declared = plan.declared},
+                 nullptr,
+                 {.date_format = plan.rules.date_format, .dropped_keys = plan.rules.dropped_keys}) {
+  }
 
   void append(const Cells& cells, std::vector<size_t>& misfits) override {
     std::vector<JsonDecoder::Misfit> inner;
@@ -71,11 +80,14 @@ JsonDecoder::JsonDecoder(const std::vector<TextColumn>& columns, bool skip_other
                                    rules);
     }
     members_.push_back(root_->keys.find(column.key, column.occurrence));
-    if (column.is_required) root_->required_children.push_back(members_.back());
+    if (column.is_required && column.declared == nullptr)
+      root_->required_children.push_back(members_.back());
     Shape* const member =
         column.is_declared ? nullptr : &shape.member(column.key, column.occurrence);
     root_->children[members_.back()] = JsonNode(column, column.name, member, rules);
   }
+  for (size_t i = 0; i < columns.size(); ++i) root_->add_fallback(members_[i], columns[i], rules);
+  root_->dropped_keys = rules.dropped_keys;
   root_->kind = JsonNode::Kind::kStruct;
   root_->type = arrow::struct_(arrow::FieldVector());
   root_->skips_other_keys = skip_other_keys;
@@ -120,20 +132,20 @@ int32_t JsonDecoder::read_struct(JsonText& text, JsonNode& node, int32_t positio
       return read_other_key(text, node, key, at);
     return read_value(text, node.children[member], at, slot);
   });
-  for (const int member : node.required_children) {
-    if (position == kFailed || node.children[member].has_value_at(slot)) continue;
-    mismatch_ = missing_problem(node.children[member].path);
-    return kFailed;
+  if (position == kFailed || (node.required_children.empty() && node.fallbacks.empty())) {
+    return position;
   }
-  return position;
+  mismatch_ = node.complete(slot);
+  return mismatch_ ? kFailed : position;
 }
 
 int32_t JsonDecoder::read_other_key(JsonText& text, JsonNode& node, std::string_view key,
                                     int32_t position) {
   if (node.skips_other_keys) return text.skip_value(position);
   const bool is_repeat = node.keys.find(key, 0) != MemberIndex::kUnknown;
+  if (!is_repeat && node.drops(key)) return text.skip_value(position);
   mismatch_ = {.reason = is_repeat ? "this key is repeated" : "the schema has no such field",
-               .hint = "add it to the schema, or leave it out with --select",
+               .hint = is_repeat && node.dropped_keys != nullptr ? "" : kUnknownColumnHint,
                .column = node.path,
                .text = std::string(key)};
   return kFailed;
@@ -141,9 +153,15 @@ int32_t JsonDecoder::read_other_key(JsonText& text, JsonNode& node, std::string_
 
 int32_t JsonDecoder::read_list(JsonText& text, JsonNode& node, int32_t position, int32_t slot) {
   int32_t count = node.element_count();
+  JsonNode& items = node.children.back();
+  const auto read_item = [&] [[gnu::always_inline]] (int32_t at) {
+    const int32_t end = read_value(text, items, at, count++);
+    if (!node.requires_items || end == kFailed || items.has_value_at(count - 1)) return end;
+    mismatch_ = null_problem(items.declared, items.path);
+    return kFailed;
+  };
   if (node.kind == JsonNode::Kind::kList) {
-    position = text.read_items(
-        position, ']', [&](int32_t at) { return read_value(text, node.children[0], at, count++); });
+    position = text.read_items(position, ']', read_item);
   } else {
     position = text.read_items(position, '}', [&](int32_t at) {
       std::string_view key;
@@ -151,7 +169,7 @@ int32_t JsonDecoder::read_list(JsonText& text, JsonNode& node, int32_t position,
       if (value == kFailed || read_value(text, node.children[0], at, count) == kFailed) {
         return kFailed;
       }
-      return read_value(text, node.children[1], text.skip_space(value), count++);
+      return read_item(text.skip_space(value));
     });
   }
   node.slots.push(slot);
@@ -178,7 +196,7 @@ int32_t JsonDecoder::read_unusual(JsonText& text, JsonNode& node, int32_t positi
                         ? value == "{}" || !is_only_empty_objects(node.shape)
                         : is_string || (node.kind == Kind::kScalar && node.fit == Fit::kRounded);
   if (!fits) {
-    mismatch_ = misfit_problem(*node.type, node.fit, value);
+    mismatch_ = misfit_problem(node.declared, *node.type, node.fit, value);
     mismatch_->column = node.path;
     return kFailed;
   }
@@ -207,6 +225,11 @@ arrow::ArrayDataVector JsonDecoder::finish() {
   arrow::ArrayDataVector columns;
   for (const int member : members_) columns.push_back(whole->child_data[member]);
   return columns;
+}
+
+bool JsonDecoder::has_read_column() const {
+  return std::ranges::any_of(std::views::iota(0, root_->keys.size()),
+                             [&](int member) { return root_->keys.was_ever_read(member); });
 }
 
 int64_t JsonDecoder::slots() const { return root_->count_slots(rows_); }

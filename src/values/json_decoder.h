@@ -13,6 +13,8 @@
 
 namespace decant {
 
+struct Declared;
+
 /// A column of a text input.
 struct TextColumn {
   std::string name;
@@ -22,7 +24,8 @@ struct TextColumn {
   Fit fit = Fit::kExact;
   Spelling spelling;
   bool is_required = false;
-  bool is_declared = false;  ///< By `--schema` or `--cast`, rather than inferred.
+  bool is_declared = false;            ///< By `--schema` or `--cast`, rather than inferred.
+  const Declared* declared = nullptr;  ///< Under an Avro schema.
 };
 
 struct JsonNode;
@@ -56,6 +59,8 @@ class JsonDecoder {
   /// An array for each column.
   arrow::ArrayDataVector finish();
 
+  /// For objects: whether any had the key of a column.
+  [[nodiscard]] bool has_read_column() const;
   [[nodiscard]] int64_t rows() const { return rows_; }
   /// How many values, nulls included, `finish` would make.
   [[nodiscard]] int64_t slots() const;

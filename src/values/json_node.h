@@ -20,8 +20,23 @@ struct JsonNode {
     int32_t slot;
   };
 
+  /// A field that an object must have, or that comes from elsewhere if the object lacks its key.
+  struct Fallback {
+    int member;
+    const Declared* declared;
+    int first_alias;  ///< Each alias has a child of its own, after those of the fields.
+    std::vector<Buffer<int32_t>> slots;  ///< Those taken from each alias, and from the default.
+  };
+
   JsonNode() = default;
   JsonNode(const TextColumn& column, std::string path, Shape* shape, const TextRules& rules);
+
+  /// For a struct that has all its fields: follows what an Avro schema says of one of them.
+  void add_fallback(int member, const TextColumn& column, const TextRules& rules);
+  /// At the end of an object: finds its absent fields, or says why it does not fit.
+  std::optional<Problem> complete(int32_t slot);
+  /// For a key that is not read: whether the schema lets it go.
+  bool drops(std::string_view key);
 
   /// Forgets the values from this slot on.
   void roll_back(int32_t slot);
@@ -44,11 +59,16 @@ struct JsonNode {
   MemberIndex keys;
   std::vector<int> required_children;
   bool skips_other_keys = false;
+  std::vector<Fallback> fallbacks;
+  Names* dropped_keys = nullptr;
+  Names dropped_here;  ///< Without their path, to be looked up quickly.
+  bool requires_items = false;
 
   TypePtr type;
   Fit fit = Fit::kExact;
   std::string path;
   Shape* shape = nullptr;
+  const Declared* declared = nullptr;
   std::unique_ptr<ColumnParser> parser;
 };
 

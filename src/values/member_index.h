@@ -33,6 +33,14 @@ class MemberIndex {
     previous_ = 0;
   }
 
+  /// Whether the current object has had this member.
+  [[nodiscard]] bool was_read(int member) const {
+    return entries_[member + 1].last_object == object_;
+  }
+  [[nodiscard]] bool was_ever_read(int member) const {
+    return entries_[member + 1].last_object > 0;
+  }
+
   /// Reads the key and colon at `position`. `key` is set only where `member` is kUnknown.
   int32_t read(JsonText& text, int32_t position, int& member, std::string_view& key) {
     const int expected = entries_[previous_].next;

@@ -100,5 +100,7 @@ class FixedParser : public ParserBase {
 std::unique_ptr<ColumnParser> make_number_parser(ColumnPlan plan);
 std::unique_ptr<ColumnParser> make_moment_parser(ColumnPlan plan);
 std::unique_ptr<ColumnParser> make_json_cell_parser(const ColumnPlan& plan);
+/// Null where the type alone says how to parse.
+std::unique_ptr<ColumnParser> make_declared_parser(const ColumnPlan& plan);
 
 }  // namespace decant

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 
 namespace decant {
@@ -13,12 +14,16 @@ enum class Syntax : uint8_t {
   kJsonLiteral,  ///< A number or a bool in JSON's grammar.
 };
 
+using Names = std::set<std::string, std::less<>>;
+
 /// What the file and the options say about how to read its values.
 struct TextRules {
   Syntax syntax = Syntax::kDelimited;
   bool semicolons = false;  ///< A semicolon delimiter suggests that commas may be decimal marks.
   std::optional<char> decimal;
   std::string date_format;
+  /// Where to note the keys that an Avro schema lacks, by their paths. Without it they are refused.
+  Names* dropped_keys = nullptr;
 
   [[nodiscard]] TextRules with(Syntax other) const {
     TextRules rules = *this;

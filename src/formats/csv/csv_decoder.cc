@@ -9,7 +9,9 @@
 
 #include "core/check.h"
 #include "core/strings.h"
+#include "schema/declare.h"
 #include "values/column_parser.h"
+#include "values/scatter.h"
 
 namespace decant {
 namespace {
@@ -59,8 +61,12 @@ class CsvDecoder final : public RecordDecoder {
       if (field.parser) arrays[field.column - columns.data()] = field.parser->finish();
     }
     for (size_t i = 0; i < arrays.size(); ++i) {
-      if (!arrays[i])
-        arrays[i] = unwrap(arrow::MakeArrayOfNull(columns[i].type, batch_rows_))->data();
+      if (arrays[i]) continue;
+      const Declared* const declared = columns[i].declared;
+      const ArrayPtr value = declared != nullptr
+                                 ? default_value(*declared, columns[i].type)
+                                 : unwrap(arrow::MakeArrayOfNull(columns[i].type, 1));
+      arrays[i] = repeated(value, batch_rows_)->data();
     }
     batch_rows_ = 0;
     return arrays;
@@ -101,6 +107,8 @@ class CsvDecoder final : public RecordDecoder {
   [[nodiscard]] std::unique_ptr<ColumnParser> parser_for(const Field& field) const {
     ColumnPlan plan = declared_plan(field.column->type, plan_.rules, field.column->fit);
     plan.evidence = field.evidence;
+    plan.declared = field.column->declared;
+    plan.rules.dropped_keys = context_.dropped_keys();
     const Spelling known = field.evidence != nullptr ? field.evidence->verdict(false).spelling
                                                      : field.column->spelling;
     plan.spelling.order = known.order;
@@ -138,7 +146,8 @@ class CsvDecoder final : public RecordDecoder {
       field.evidence->observe(cells_of(field, false), plan_.rules);
       if (context_.typing().choice().declared && !field.evidence->is_empty()) {
         const std::string& name = plan_.keys[field.position].first;
-        if (context_.typing().choice().wants(name)) throw Error(not_in_schema(name));
+        if (context_.typing().choice().refuses_others()) throw Error(not_in_schema(name));
+        if (context_.typing().choice().selects_all()) context_.dropped_keys()->insert(name);
       }
     }
     for (auto& [row, problem] : first_misfits_) {
@@ -154,14 +163,14 @@ class CsvDecoder final : public RecordDecoder {
     const Cells cells = cells_of(field, as_strings);
     for (size_t row = 0; field.column->is_required && row < cells.count; ++row) {
       if (as_strings ? cells.is_null(row) : trim(cells[row]).empty()) {
-        first_misfits_.emplace(row, missing_problem(field.column->name));
+        first_misfits_.emplace(row, null_problem(field.column->declared, field.column->name));
       }
     }
     misfits_.clear();
     field.parser->append(cells, misfits_);
     if (misfits_.empty() || (field.evidence != nullptr && context_.report_miss())) return;
     for (const size_t row : misfits_) {
-      Problem problem = misfit_problem(type, field.column->fit, cells[row]);
+      Problem problem = misfit_problem(field.column->declared, type, field.column->fit, cells[row]);
       problem.column = field.column->name;
       first_misfits_.emplace(row, std::move(problem));
     }

@@ -63,20 +63,34 @@ class CsvFile final : public TextFile {
   Layout layout_;
 };
 
-/// The names that the columns go by. Under a schema they must be the schema's.
+/// The names that the columns go by. Under a schema they are the schema's.
 std::vector<std::string> column_keys(const CsvHead& head, size_t named,
-                                     const ColumnChoice& choice) {
+                                     const ReadRequest& request) {
+  const ColumnChoice& choice = request.columns;
   if (!choice.declared) return head.has_header ? head.names : unique_names(head.names);
-
-  if (!head.has_header) return head.names.empty() ? head.names : choice.declared->field_names();
+  if (head.names.empty()) return {};
+  if (!head.has_header) return choice.declared->field_names();
 
   std::vector<std::string> keys = unique_names(head.names);
+  std::vector<Declared> header;
   for (size_t i = 0; i < keys.size(); ++i) {
-    if (choice.type_of(keys[i])) continue;
-    if (choice.type_of(head.names[i])) {
-      keys[i] = head.names[i];
-    } else if (i < named && choice.wants(keys[i])) {
-      throw Error(not_in_schema(keys[i]));
+    const bool as_written =
+        choice.find(keys[i]) == nullptr && choice.find(head.names[i]) != nullptr;
+    header.push_back({.field = arrow::field(as_written ? head.names[i] : keys[i], arrow::utf8())});
+  }
+  const std::vector<int> sources = match_fields(header, choice.columns);
+  if (!choice.rows_only) choice.require_match(std::span(keys).first(named), sources);
+  for (const int other : unmatched(keys.size(), sources)) {
+    if (std::cmp_greater_equal(other, named) || !choice.selects_all()) break;
+    if (choice.refuses_others()) throw Error(not_in_schema(keys[other]));
+    request.text_inputs.drop({keys[other]});
+  }
+  for (size_t i = 0; i < sources.size(); ++i) {
+    const Declared& column = choice.columns[i];
+    if (sources[i] >= 0) {
+      keys[sources[i]] = column.name();
+    } else if (!column.default_json && choice.selects(column.name())) {
+      throw Error(no_default_problem(column.name()));
     }
   }
   return keys;
@@ -93,7 +107,7 @@ std::unique_ptr<Reader> open_csv(const ReadRequest& request, char usual) {
 
   size_t named = head.names.size();
   while (head.has_header && named > 1 && head.names[named - 1].empty()) --named;
-  const std::vector<std::string> keys = column_keys(head, named, request.columns);
+  const std::vector<std::string> keys = column_keys(head, named, request);
 
   Typing& typing = request.text_inputs.typing("delimited");
   typing.allow_columns(INT32_MAX);

@@ -1,6 +1,7 @@
 #include "formats/json/json_file.h"
 
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 
 #include "core/strings.h"
 #include "formats/json/document.h"
@@ -86,8 +87,9 @@ bool is_one_array(Source& source, int64_t start, bool expect_lines) {
 bool declares_whole_records(const arrow::Schema& schema, const Head& head) {
   if (schema.field_names() != std::vector<std::string>{kWholeRecordColumn}) return false;
   const arrow::DataType& type = *schema.field(0)->type();
-  return head.opener != '{' || ((is_json(type) || type.id() == arrow::Type::MAP) &&
-                                !std::ranges::contains(head.first_keys, kWholeRecordColumn));
+  return head.opener != '{' ||
+         ((is_json(type) || type.id() == arrow::Type::MAP || arrow::is_union(type.id())) &&
+          !std::ranges::contains(head.first_keys, kWholeRecordColumn));
 }
 
 class JsonFile final : public TextFile {

@@ -18,11 +18,14 @@ class JsonRecords final : public RecordDecoder {
     const ColumnChoice& choice = typing.choice();
     if (context.is_surveying() || choice.rows_only) return;
     const bool whole = choice.declared ? plan.declares_whole_records : typing.has_whole_records();
+    TextRules rules = plan.rules;
+    rules.dropped_keys = context.dropped_keys();
     if (whole && !typing.columns().empty()) {
-      decoder_ = std::make_unique<JsonDecoder>(typing.columns()[0], &context.shape(), plan.rules);
+      decoder_ = std::make_unique<JsonDecoder>(typing.columns()[0], &context.shape(), rules);
     } else {
       decoder_ = std::make_unique<JsonDecoder>(typing.columns(), !choice.select.empty(),
-                                               context.shape(), plan.rules);
+                                               context.shape(), rules);
+      watches_keys_ = choice.is_reading() && choice.selects_all();
     }
   }
 
@@ -36,6 +39,7 @@ class JsonRecords final : public RecordDecoder {
     const bool was_surveying = context_.is_surveying();
     const Taken taken = take_records(range);
     if (decoder_ && !context_.is_surveying()) flush();
+    if (watches_keys_ && taken.rows > 0) context_.report_keys(decoder_->has_read_column());
     if (context_.is_surveying() == was_surveying) return taken;
     state_ = state;
     return take_records(range);
@@ -194,6 +198,7 @@ class JsonRecords final : public RecordDecoder {
   const JsonPlan& plan_;
   PartContext& context_;
   State state_;
+  bool watches_keys_ = false;
   int32_t checked_until_ = 0;
   JsonText text_;
   std::unique_ptr<JsonDecoder> decoder_;

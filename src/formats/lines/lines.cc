@@ -34,8 +34,10 @@ class LineDecoder final : public RecordDecoder {
     if (context.is_surveying() || columns.empty()) return;
     if (columns.size() > 1) throw Error("lines have one column, and the schema has more");
     column_ = columns.data();
-    parser_ =
-        make_parser(declared_plan(column_->type, context.typing().choice().rules, column_->fit));
+    ColumnPlan plan = declared_plan(column_->type, context.typing().choice().rules, column_->fit);
+    plan.declared = column_->declared;
+    plan.rules.dropped_keys = context.dropped_keys();
+    parser_ = make_parser(std::move(plan));
   }
 
   void load(TextBlock& block) override { block_ = &block; }
@@ -76,7 +78,8 @@ class LineDecoder final : public RecordDecoder {
     parser_->append(cells, misfits);
     for (const size_t i : misfits) {
       context_.reject(starts_[i], starts_[i + 1],
-                      misfit_problem(*column_->type, column_->fit, cells[i]), batch_rows_ + i);
+                      misfit_problem(column_->declared, *column_->type, column_->fit, cells[i]),
+                      batch_rows_ + i);
     }
     batch_rows_ += std::ssize(lines_);
   }

@@ -37,6 +37,10 @@ class PartContext {
   virtual void reject(int32_t begin, int32_t end, Problem problem,
                       std::optional<int64_t> row = std::nullopt) = 0;
   [[noreturn]] virtual void refuse(int32_t position, Problem problem) = 0;
+  /// See TextRules.
+  virtual Names* dropped_keys() = 0;
+  /// Where each record names its own columns: whether any so far was one of the schema's.
+  virtual void report_keys(bool any_matched) = 0;
   /// Told once for each file.
   virtual void notice(std::string_view text) = 0;
 };

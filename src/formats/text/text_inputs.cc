@@ -82,8 +82,17 @@ void TextInputs::notice(const std::string& text) {
   if (!std::ranges::contains(notices_, text)) notices_.push_back(text);
 }
 
+void TextInputs::drop(const Names& paths) {
+  constexpr size_t kMostKept = 1000;
+  if (dropped_.size() < kMostKept) dropped_.insert_range(paths);
+}
+
 void TextInputs::finish() {
   if (rejects_) rejects_->commit();
+  if (!dropped_.empty()) {
+    notices_.push_back("left out, since the schema lacks them: " +
+                       listed(std::ranges::to<std::vector>(dropped_)));
+  }
   for (const Typing& typing : std::views::values(typings_)) notices_.append_range(typing.notices());
   if (reject_count_ > 0) {
     notices_.push_back(

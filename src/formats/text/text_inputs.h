@@ -53,6 +53,8 @@ class TextInputs {
   void reject(const Reject& reject);
   /// Repeats are dropped.
   void notice(const std::string& text);
+  /// For the notice of what an Avro schema left out, in inputs of any kind.
+  void drop(const Names& paths);
 
  private:
   void settle();
@@ -67,6 +69,7 @@ class TextInputs {
   std::unique_ptr<Target> rejects_;
   int64_t reject_count_ = 0;
   std::vector<std::string> notices_;
+  Names dropped_;
 };
 
 }  // namespace decant

@@ -189,6 +189,17 @@ void TextPart::locate(Problem& problem) const {
   if (problem.line && problem.file.empty()) *problem.line += reader_.line_ - 1;
 }
 
+void TextPart::commit_keys() {
+  reader_.inputs_.drop(result_.dropped_keys);
+  if (result_.has_match == true) reader_.has_match_ = true;
+  if (result_.has_match == false && reader_.unmatched_.empty()) {
+    reader_.unmatched_.assign_range(result_.dropped_keys);
+  }
+  if (reader_.finished_ && !reader_.has_match_ && !reader_.unmatched_.empty()) {
+    throw Error(no_match_problem(reader_.unmatched_));
+  }
+}
+
 std::optional<double> TextPart::commit() {
   TextInputs& inputs = reader_.inputs_;
   std::ranges::stable_sort(result_.rejects, {}, [](const Reject& r) { return r.problem.line; });
@@ -214,6 +225,7 @@ std::optional<double> TextPart::commit() {
   }
   const std::optional<int64_t> size = reader_.source_->size();
   if (result_.reached_end || (size && result_.position >= *size)) reader_.finished_ = true;
+  commit_keys();
   // The next part looks at the byte before its range.
   reader_.source_->release(end_ - 1);
   return reader_.source_->fraction_at(result_.position);

@@ -32,6 +32,10 @@ class TextPart final : public Part, public PartContext {
   [[nodiscard]] bool takes_rejects() const override { return reader_.inputs_.takes_rejects(); }
   void reject(int32_t begin, int32_t end, Problem problem, std::optional<int64_t> row) override;
   [[noreturn]] void refuse(int32_t position, Problem problem) override;
+  Names* dropped_keys() override {
+    return typing().choice().is_reading() ? &result_.dropped_keys : nullptr;
+  }
+  void report_keys(bool any_matched) override { result_.has_match = any_matched; }
   void notice(std::string_view text) override { result_.notices.emplace(text); }
 
  private:
@@ -44,6 +48,8 @@ class TextPart final : public Part, public PartContext {
     bool reached_end = false;
     bool has_trailer = false;
     bool missed = false;
+    std::optional<bool> has_match;
+    Names dropped_keys;
     Shape shape;
     std::vector<Reject> rejects;
     std::set<std::string> notices;
@@ -55,6 +61,7 @@ class TextPart final : public Part, public PartContext {
   bool take_block(RecordDecoder& decoder, Range range, const BatchSink& sink);
   void check_text(int32_t begin, int32_t end);
   void send_batch(RecordDecoder& decoder, const BatchSink& sink);
+  void commit_keys();
   int64_t line_at(int32_t position);
   [[nodiscard]] size_t usual_block_size() const;
 

@@ -53,6 +53,8 @@ class TextReader final : public Reader {
   // For the thread that commits them: where the next record starts.
   int64_t position_ = 0;
   int64_t line_ = 1;
+  bool has_match_ = false;  // Of a key with the schema.
+  std::vector<std::string> unmatched_;
   std::atomic<bool> finished_ = false;
 };
 

@@ -25,17 +25,18 @@ SchemaPtr schema_of(const std::vector<TextColumn>& columns, bool with_spellings 
   return arrow::schema(std::move(fields));
 }
 
-std::vector<TextColumn> declared_columns(const arrow::Schema& schema) {
+std::vector<TextColumn> declared_columns(const ColumnChoice& choice) {
   std::vector<TextColumn> columns;
   std::unordered_map<std::string, int> occurrences;
-  for (const auto& field : schema.fields()) {
-    columns.push_back({.name = field->name(),
-                       .key = field->name(),
-                       .occurrence = occurrences[field->name()]++,
-                       .type = field->type(),
-                       .spelling = spelling_of(*field),
-                       .is_required = !field->nullable(),
-                       .is_declared = true});
+  for (const Declared& column : choice.columns) {
+    columns.push_back({.name = column.name(),
+                       .key = column.name(),
+                       .occurrence = occurrences[column.name()]++,
+                       .type = column.text_type,
+                       .spelling = spelling_of(*choice.declared->field(std::ssize(columns))),
+                       .is_required = column.is_required(),
+                       .is_declared = true,
+                       .declared = choice.is_avro() ? &column : nullptr});
   }
   return columns;
 }
@@ -77,7 +78,7 @@ void Typing::add(const Shape& evidence, int64_t rows, int64_t bytes) {
 std::vector<TextColumn> Typing::all_columns(const Shape& shape) const {
   std::vector<TextColumn> columns;
   if (choice_.declared) {
-    columns = declared_columns(*choice_.declared);
+    columns = declared_columns(choice_);
   } else if (shape.is_struct()) {
     const std::vector<std::string> names = shape.names();
     for (int i = 0; i < std::ssize(names); ++i) {
@@ -112,7 +113,7 @@ bool Typing::decide() {
   decided_ = shape_;
   columns_ = all_columns(decided_);
   schema_ = schema_of(columns_, choice_.with_spellings);
-  std::erase_if(columns_, [&](const TextColumn& column) { return !choice_.wants(column.name); });
+  std::erase_if(columns_, [&](const TextColumn& column) { return !choice_.selects(column.name); });
   const SchemaPtr before = std::exchange(batch_schema_, schema_of(columns_));
   return !before || !before->Equals(*batch_schema_);
 }

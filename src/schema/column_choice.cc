@@ -1,0 +1,100 @@
+#include "schema/column_choice.h"
+
+#include <arrow/type.h>
+
+#include <algorithm>
+
+#include "core/strings.h"
+#include "schema/avro_types.h"
+#include "schema/carry.h"
+#include "schema/resolve.h"
+#include "schema/schema_file.h"
+#include "values/type_text.h"
+
+namespace decant {
+namespace {
+
+std::pair<std::string, TypePtr> parse_cast(const std::string& cast) {
+  // A name may hold '=', and so may a type: "tz=UTC".
+  size_t equals = cast.rfind('=');
+  if (equals != std::string::npos && cast.ends_with(']') && equals > cast.rfind('[')) {
+    equals = cast.rfind('=', cast.rfind('['));
+  }
+  if (equals == std::string::npos) throw Error("--cast takes COLUMN=TYPE, not " + in_quotes(cast));
+  return {cast.substr(0, equals), restorable_type(parse_type(cast.substr(equals + 1)))};
+}
+
+}  // namespace
+
+ColumnChoice::ColumnChoice(const ReadOptions& options, SchemaPtr demanded_schema)
+    : demanded(std::move(demanded_schema)),
+      declared(options.schema.empty() ? demanded : read_schema_file(options.schema)),
+      rules{.decimal = options.decimal, .date_format = options.date_format} {
+  if (options.date_format.contains("%Z")) {
+    throw Error("--date-format cannot read a zone's name (%Z), which may stand for several offsets",
+                "%z reads an offset");
+  }
+  if (declared) declare_columns();
+  const auto own_name = [&](const std::string& name) {
+    const Declared* const column = find(name);
+    return column != nullptr ? column->name() : name;
+  };
+  for (const std::string& cast : options.casts) {
+    const auto [name, type] = parse_cast(cast);
+    casts[own_name(name)] = type;
+  }
+  for (Declared& column : columns) {
+    const auto cast = casts.find(column.name());
+    if (cast != casts.end()) column = cast_column(column, cast->second);
+  }
+  for (const std::string& name : options.select) {
+    if (std::ranges::contains(select, own_name(name))) {
+      throw Error("--select repeats " + in_quotes(name));
+    }
+    select.push_back(own_name(name));
+  }
+}
+
+void ColumnChoice::declare_columns() {
+  using Role = DeclaredSchema::Role;
+  tree_ = std::make_unique<DeclaredSchema>(*declared,
+                                           declared == demanded ? Role::kOutput : Role::kReader);
+  columns = tree_->columns();
+  for (size_t i = 0; i < columns.size(); ++i) {
+    places_.emplace(columns[i].name(), i);
+    for (const std::string& alias : columns[i].aliases) places_.emplace(alias, i);
+  }
+}
+
+const Declared* ColumnChoice::find(const std::string& name) const {
+  const auto place = places_.find(name);
+  return place == places_.end() ? nullptr : &columns[place->second];
+}
+
+TypePtr ColumnChoice::type_of(const std::string& name) const {
+  if (const Declared* const column = find(name)) return column->type();
+  const auto cast = casts.find(name);
+  return cast == casts.end() ? nullptr : cast->second;
+}
+
+bool ColumnChoice::selects(const std::string& name) const {
+  return selects_all() || (!rows_only && std::ranges::contains(select, name));
+}
+
+bool ColumnChoice::wants(const std::string& name) const {
+  if (!is_avro()) return selects(name);
+  // A column of an Avro file may have a name that Avro forbids, and goes by its field's name too.
+  const Declared* column = find(name);
+  if (column == nullptr) column = find(avro_name(name));
+  return column != nullptr && selects(column->name());
+}
+
+void ColumnChoice::require_match(std::span<const std::string> names,
+                                 std::span<const int> sources) const {
+  if (is_reading() && !names.empty() &&
+      std::ranges::all_of(sources, [](int source) { return source < 0; })) {
+    throw Error(no_match_problem(names));
+  }
+}
+
+}  // namespace decant

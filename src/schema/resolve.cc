@@ -1,0 +1,334 @@
+#include "schema/resolve.h"
+
+#include <arrow/array.h>
+#include <arrow/array/util.h>
+#include <arrow/type_traits.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+#include <unordered_map>
+
+#include "core/check.h"
+#include "core/strings.h"
+#include "schema/avro_types.h"
+#include "schema/carry.h"
+#include "schema/cast.h"
+#include "schema/declare.h"
+#include "schema/promotion.h"
+#include "values/column_parser.h"
+#include "values/print.h"
+#include "values/type_text.h"
+
+namespace decant {
+namespace {
+
+using arrow::Type;
+
+Step recast_step(const Declared& from, const TypePtr& type) {
+  if (from.type()->Equals(type)) return {};
+  return [type](const ArrayPtr& array) { return recast(array, type); };
+}
+
+Step named(const std::string& path, Step step) {
+  if (!step) return {};
+  return [path, step = std::move(step)](const ArrayPtr& array) {
+    return in_column(path, [&] { return step(array); });
+  };
+}
+
+/// The forms that the steps work on.
+bool is_plain(const arrow::DataType& type) {
+  return holds_as_text(type) || type.id() == Type::SPARSE_UNION || type.id() == Type::MAP ||
+         type.id() == Type::DATE64 || arrow::is_interval(type.id());
+}
+
+bool is_nested_alike(const Declared& from, const Declared& to) {
+  const Type::type id = to.type()->id();
+  return from.type()->id() == id && (id == Type::STRUCT || id == Type::LIST || id == Type::MAP);
+}
+
+const Declared& unfolded(const Declared& declared) {
+  return declared.repeats != nullptr ? *declared.repeats : declared;
+}
+
+std::string kind_text(const Declared& declared) {
+  return declared.is_enum() ? "an enum" : type_text(*unfolded(declared).type());
+}
+
+bool has_other_name(const Declared& from, const Declared& to) {
+  return from.avro != nullptr && from.avro->is_named() && to.avro->is_named() &&
+         !to.avro->answers_to(*from.avro);
+}
+
+}  // namespace
+
+std::vector<int> match_fields(std::span<const Declared> from, std::span<const Declared> to) {
+  std::vector<int> sources(to.size(), -1);
+  std::vector<bool> is_taken(from.size());
+  std::unordered_map<std::string_view, std::vector<int>> places;
+  const auto take = [&](const std::string& name, int& source) {
+    std::vector<int>& candidates = places[name];
+    while (!candidates.empty() && is_taken[candidates.back()]) candidates.pop_back();
+    if (source >= 0 || candidates.empty()) return;
+    source = candidates.back();
+    is_taken[source] = true;
+  };
+  for (int i = static_cast<int>(from.size()) - 1; i >= 0; --i) {
+    places[from[i].name()].push_back(i);
+    for (const std::string& name : from[i].aliases) places[name].push_back(i);
+  }
+  for (size_t i = 0; i < to.size(); ++i) take(to[i].name(), sources[i]);
+  for (size_t i = 0; i < to.size(); ++i) {
+    for (const std::string& alias : to[i].aliases) take(alias, sources[i]);
+  }
+  return sources;
+}
+
+std::vector<int> unmatched(size_t count, std::span<const int> sources) {
+  std::vector<int> places(count);
+  std::ranges::iota(places, 0);
+  for (const int source : sources) {
+    if (source >= 0) places[source] = -1;
+  }
+  std::erase(places, -1);
+  return places;
+}
+
+Problem not_in_schema(const std::string& column) {
+  return {.reason = "the schema has no such column",
+          .hint = std::string(kUnknownColumnHint) + "; a file without a header needs --no-header",
+          .column = column};
+}
+
+Problem no_match_problem(std::span<const std::string> columns) {
+  return {
+      .reason = "none of its columns is in the schema: it has " + listed(columns),
+      .hint = R"("aliases" give a field other names; a file without a header needs --no-header)"};
+}
+
+void Resolver::drop(const std::string& path) {
+  if (!is_reading_) throw Error(not_in_schema(path));
+  dropped_.push_back(path);
+}
+
+Names Resolver::dropped() const {
+  const std::scoped_lock lock(mutex_);
+  Names names = dropped_keys_;
+  names.insert_range(dropped_);
+  return names;
+}
+
+FieldStep Resolver::plan_field(const Declared* from, const Declared& to, const std::string& path) {
+  FieldStep field;
+  if (from != nullptr) {
+    field.step = plan(*from, to, path);
+  } else if (to.default_json) {
+    field.fallback = default_value(to, to.type());
+  } else {
+    throw Error(no_default_problem(path));
+  }
+  if (to.is_required() && (from == nullptr || field.step || !from->is_required())) {
+    field.if_null = null_problem(&to, path);
+  }
+  return field;
+}
+
+Step Resolver::plan(const Declared& from, const Declared& to, const std::string& path) {
+  if (to.avro == nullptr) return plan_plain(from, to, path);
+  if (from.type()->id() == Type::NA) {
+    return [type = to.type()](const ArrayPtr& array) {
+      return unwrap(arrow::MakeArrayOfNull(type, array->length()));
+    };
+  }
+  if (from.avro == nullptr) {
+    // Whatever Avro output would make of it, as in the schema that `schema --as avro` prints.
+    if (carried_type(from.type(), avro_holds)->Equals(to.type())) {
+      return named(path, recast_step(from, to.type()));
+    }
+    if (const TypePtr plain = carried_type(from.type(), is_plain); !plain->Equals(from.type())) {
+      const Declared& own = plain_.emplace_back(declare(with_type(*from.field, plain)));
+      return then(recast_step(from, plain), plan(own, to, path));
+    }
+    if (is_json(*from.type()) && (!to.children.empty() || to.repeats != nullptr)) {
+      return parse_step(from, to, path);
+    }
+  }
+  if (from.is_union()) return plan_from_union(from, to, path);
+  if (to.is_union()) return plan_to_union(from, to, path);
+  if (from.repeats != nullptr || to.repeats != nullptr) return plan_repeat(from, to, path);
+  return is_nested_alike(from, to) ? plan_nested(from, to, path) : plan_leaf(from, to, path);
+}
+
+Step Resolver::plan_plain(const Declared& from, const Declared& to, const std::string& path) {
+  if (from.type()->Equals(to.type())) return {};
+  const Declared source = declare(with_type(*from.field, carried_type(from.type(), holds_as_text)));
+  const Declared target = declare(with_type(*to.field, to.text_type));
+  if (is_nested_alike(source, target)) {
+    return named(path,
+                 then(then(recast_step(from, source.type()), plan_nested(source, target, path)),
+                      recast_step(target, to.type())));
+  }
+  return named(path, [this, type = to.type()](const ArrayPtr& array) {
+    return cast_values(array, type, Fit::kExact, rules_);
+  });
+}
+
+Step Resolver::plan_nested(const Declared& from, const Declared& to, const std::string& path) {
+  const Type::type id = to.type()->id();
+  const Declared& source = id == Type::MAP ? from.children[0] : from;
+  const Declared& target = id == Type::MAP ? to.children[0] : to;
+  const std::vector<int> sources =
+      id == Type::STRUCT ? match_fields(source.children, target.children) : std::vector{0, 1};
+  std::vector<FieldStep> fields;
+  bool is_untouched = from.type()->Equals(to.type());
+  for (int i = 0; const Declared& child : target.children) {
+    fields.push_back(plan_field(sources[i] < 0 ? nullptr : &source.children[sources[i]], child,
+                                id == Type::STRUCT ? path + "." + child.name() : path));
+    fields.back().source = sources[i];
+    is_untouched &= fields.back().is_untouched(i++);
+  }
+  if (id == Type::STRUCT) {
+    for (const int other : unmatched(source.children.size(), sources)) {
+      drop(path + "." + source.children[other].name());
+    }
+  }
+  if (is_untouched) return {};
+  if (id == Type::LIST) return list_step(to.type(), std::move(fields[0]));
+  Step records = struct_step(target.type(), std::move(fields));
+  return id == Type::MAP ? list_step(to.type(), {.step = std::move(records)}) : records;
+}
+
+Step Resolver::plan_from_union(const Declared& from, const Declared& to, const std::string& path) {
+  std::vector<Step> members;
+  std::vector<Problem> problems;
+  bool is_untouched = from.type()->Equals(to.type());
+  for (const Declared& member : from.children) {
+    try {
+      auto branch = to.is_union() ? choose_branch(member, to, path) : std::nullopt;
+      is_untouched &= branch && !branch->first && branch->second == std::ssize(members);
+      members.push_back(branch ? then(branch->first, to_union_step(to.type(), branch->second))
+                               : plan(member, to, path));
+    } catch (const Error& error) {
+      // As in Avro, a branch that does not resolve is an error only where a value has it.
+      is_untouched = false;
+      problems.push_back(error.problem());
+      members.emplace_back([problem = error.problem()](const ArrayPtr&) -> ArrayPtr {
+        Problem first = problem;
+        first.row = 1;
+        throw Error(std::move(first));
+      });
+    }
+  }
+  if (!problems.empty() && problems.size() == members.size()) throw Error(problems[0]);
+  return is_untouched ? Step() : from_union_step(to.type(), std::move(members));
+}
+
+Step Resolver::plan_to_union(const Declared& from, const Declared& to, const std::string& path) {
+  const auto branch = choose_branch(from, to, path);
+  if (!branch) return plan_misfit(from, to, path);
+  return then(branch->first, to_union_step(to.type(), branch->second));
+}
+
+std::optional<std::pair<Step, int>> Resolver::choose_branch(const Declared& from,
+                                                            const Declared& to,
+                                                            const std::string& path) {
+  // Records without a name to go by are told apart by how many fields they share.
+  std::vector<std::tuple<Promotion, bool, int64_t, int>> ranked;
+  for (int i = 0; i < std::ssize(to.children); ++i) {
+    const Declared& branch = unfolded(to.children[i]);
+    const Promotion how = promotion(unfolded(from), branch);
+    if (how == Promotion::kNone || (how == Promotion::kNarrowing && is_reading_)) continue;
+    const bool is_other = has_other_name(from, branch);
+    const std::vector<int> sources = match_fields(unfolded(from).children, branch.children);
+    const int64_t shared = std::ssize(sources) - std::ranges::count(sources, -1);
+    ranked.emplace_back(how, is_other, -shared, i);
+  }
+  std::ranges::sort(ranked);
+  // Avro's named types differ by name alone, so another name is never taken for this one.
+  if (is_reading_) std::erase_if(ranked, [](const auto& entry) { return std::get<1>(entry); });
+  for (const auto& [how, is_other, unshared, branch] : ranked) {
+    const size_t dropped = dropped_.size();
+    try {
+      return std::pair(plan(from, to.children[branch], path), branch);
+    } catch (const Error&) {
+      dropped_.resize(dropped);
+      if (branch == std::get<3>(ranked.back())) throw;
+    }
+  }
+  return std::nullopt;
+}
+
+/// A record inside itself is JSON text. One level at a time is parsed, resolved and printed again.
+Step Resolver::plan_repeat(const Declared& from, const Declared& to, const std::string& path) {
+  const Declared& source = unfolded(from);
+  const Declared& target = unfolded(to);
+  const auto [entry, is_new] = repeats_.try_emplace({&source, &target});
+  Step& level = entry->second;
+  if (is_new) {
+    try {
+      level = plan(source, target, path);
+    } catch (const Error& error) {
+      level = [error](const ArrayPtr&) -> ArrayPtr { throw Error(error); };
+      throw;
+    }
+  }
+  return named(path, [&level, &source, &target, prints = to.repeats != nullptr,
+                      type = to.type()](const ArrayPtr& array) {
+    if (array->null_count() == array->length()) {
+      return unwrap(arrow::MakeArrayOfNull(type, array->length()));
+    }
+    const Descent descent;
+    const ArrayPtr parsed = recast(array, source.type());
+    return recast(level ? level(parsed) : parsed, prints ? type : target.type());
+  });
+}
+
+Step Resolver::plan_leaf(const Declared& from, const Declared& to, const std::string& path) {
+  const Promotion how = promotion(from, to);
+  if (how == Promotion::kNone || (how == Promotion::kNarrowing && is_reading_)) {
+    return plan_misfit(from, to, path);
+  }
+  if (to.is_enum()) return from.symbols == to.symbols ? Step() : named(path, enum_step(to));
+  if (from.type()->Equals(to.type())) return {};
+  if (from.type()->storage_id() == Type::FIXED_SIZE_BINARY &&
+      to.type()->storage_id() == Type::FIXED_SIZE_BINARY) {
+    return recast_step(from, to.type());
+  }
+  const Fit fit = how == Promotion::kTicks ? Fit::kRounded : Fit::kExact;
+  return named(path, [fit, type = to.type()](const ArrayPtr& array) {
+    return cast_values(array, type, fit, {});
+  });
+}
+
+Step Resolver::plan_misfit(const Declared& from, const Declared& to, const std::string& path) {
+  if (is_reading_) {
+    throw Error(Problem{.reason = fmt::format("it is {}, which Avro's rules do not read as {}",
+                                              kind_text(from), kind_text(to)),
+                        .hint = "--cast converts a column by its values",
+                        .column = path});
+  }
+  const bool needs_avro = to.is_enum() || !to.children.empty();
+  return needs_avro ? parse_step(from, to, path) : plan_plain(from, to, path);
+}
+
+/// As if the values were read from text.
+Step Resolver::parse_step(const Declared& from, const Declared& to, const std::string& path) {
+  const TypePtr plain = carried_type(from.type(), holds_as_text);
+  const bool is_json_text = to.is_union() || is_json(*plain);
+  return named(path, [this, plain, &to, is_json_text](const ArrayPtr& array) {
+    Names dropped;
+    ColumnPlan plan = declared_plan(to.text_type, rules_, Fit::kExact);
+    plan.declared = &to;
+    if (is_json_text) plan.rules.syntax = Syntax::kJsonString;
+    if (is_reading_) plan.rules.dropped_keys = &dropped;
+    const ArrayPtr text =
+        print_strings(recast(array, plain), is_json_text ? Style::kJson : Style::kPlain);
+    const ArrayPtr parsed = parse_strings(static_cast<const arrow::StringArray&>(*text), plan);
+    const std::scoped_lock lock(mutex_);
+    dropped_keys_.merge(dropped);
+    return recast(parsed, to.type());
+  });
+}
+
+}  // namespace decant

@@ -1,0 +1,40 @@
+#include "values/scatter.h"
+
+#include <arrow/array.h>
+#include <arrow/array/concatenate.h>
+#include <arrow/array/util.h>
+#include <arrow/compute/api_vector.h>
+
+#include <numeric>
+#include <vector>
+
+#include "core/check.h"
+
+namespace decant {
+
+ArrayPtr pick(const ArrayPtr& values, std::span<const int32_t> slots) {
+  if (slots.empty()) return values->Slice(0, 0);
+  const arrow::Int32Array indices(std::ssize(slots),
+                                  arrow::Buffer::Wrap(slots.data(), slots.size()));
+  return unwrap(arrow::compute::Take(*values, indices));
+}
+
+ArrayPtr repeated(const ArrayPtr& values, int64_t count) {
+  if (values->IsNull(0)) return unwrap(arrow::MakeArrayOfNull(values->type(), count));
+  return pick(values, std::vector<int32_t>(count));
+}
+
+ArrayPtr scattered(const ArrayPtr& base, std::span<const Piece> pieces) {
+  std::vector<int32_t> sources(base->length());
+  std::ranges::iota(sources, 0);
+  arrow::ArrayVector all{base};
+  auto next = static_cast<int32_t>(base->length());
+  for (const Piece& piece : pieces) {
+    if (piece.slots.size() == sources.size()) return piece.values;
+    if (!piece.slots.empty()) all.push_back(piece.values);
+    for (const int32_t slot : piece.slots) sources[slot] = next++;
+  }
+  return all.size() == 1 ? base : pick(unwrap(arrow::Concatenate(all)), sources);
+}
+
+}  // namespace decant
