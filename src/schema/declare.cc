@@ -76,12 +76,16 @@ class Builder {
     if (type.kind == Kind::kArray) describe(node.children[0], *type.items);
     if (type.kind == Kind::kMap) {
       Declared& entries = node.children[0];
-      entries.children = {declare(entries.type()->field(0)), {.field = entries.type()->field(1), .path = node.path}};
+      entries.children = {declare(entries.type()->field(0)),
+                          {.field = entries.type()->field(1), .path = node.path}};
       describe(entries.children[1], *type.items);
     }
     for (size_t i = 0; node.is_union() && i < choices.values.size(); ++i) {
       describe(node.children[i], *choices.values[i]);
-      node.children[i].aliases = {choices.values[i]->name};
+      std::vector<std::string>& names = node.children[i].aliases = {choices.values[i]->name};
+      for (const std::string& alias : choices.values[i]->aliases) {
+        names.append_range(std::array{alias, alias.substr(alias.rfind('.') + 1)});
+      }
     }
     if (type.kind == Kind::kEnum) {
       node.symbols = type.symbols;

@@ -31,7 +31,8 @@ class Projection {
 
  private:
   /// `places` says where each of `from` is in the batches, or -1.
-  void plan_declared(std::span<const Declared> from, std::span<const int> places, const ColumnChoice& choice);
+  void plan_declared(std::span<const Declared> from, std::span<const int> places,
+                     const ColumnChoice& choice);
   void plan_undeclared(const arrow::Schema& decoded, const ColumnChoice& choice);
   void add_column(const Declared* from, int place, const Declared& to, const ColumnChoice& choice);
 

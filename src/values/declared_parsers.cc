@@ -88,6 +88,8 @@ class BranchParser final : public TextParser {
   }
 
  private:
+  static constexpr int kMapRank = 1;  // After a record that has every key.
+
   struct Value {
     Marks marks;
     bool is_json = false;
@@ -115,7 +117,7 @@ class BranchParser final : public TextParser {
     const std::string_view text = trim(cells[i]);
     const std::optional<std::vector<Member>> members =
         text.starts_with('{') ? members_of(cells[i]) : std::nullopt;
-    if (members && unwrap_member(*members, value)) return value;
+    if (members && unwrap_member(*members, value, /*exactly=*/true)) return value;
 
     std::vector<std::pair<int, size_t>> ranked;
     for (size_t branch = 0; branch < branches_.size(); ++branch) {
@@ -124,6 +126,8 @@ class BranchParser final : public TextParser {
       if (own) ranked.emplace_back(*own, branch);
     }
     std::ranges::sort(ranked);
+    const bool fits_object = !ranked.empty() && ranked[0].first <= kMapRank;
+    if (members && !fits_object && unwrap_member(*members, value, /*exactly=*/false)) return value;
     // Trying a second record could double the time with each level.
     if (members && !ranked.empty()) ranked.resize(1);
     for (const auto& [rank, branch] : ranked) value.branches.insert(value.branches.begin(), branch);
@@ -145,21 +149,33 @@ class BranchParser final : public TextParser {
     return members;
   }
 
-  /// {"int": 1} or {"int": 1, "string": null}, as Avro's tools and decant write a union.
-  bool unwrap_member(const std::vector<Member>& members, Value& value) const {
-    Value inner{.is_json = true};
-    for (const Member& member : members) {
-      const auto branch = std::ranges::find_if(
-          branches_, [&](const Declared& declared) { return goes_by(declared, member.key); });
-      if (branch == branches_.end()) return false;
-      if (member.is_null) continue;
-      inner.branches.push_back(branch - branches_.begin());
-      inner.marks = {.before = value.marks.before + 1 + member.value.before,
-                     .end = value.marks.before + 1 + member.value.end};
+  /// {"int": 1} or {"int": 1, "string": null}, as Avro's tools and decant write a union. Unless
+  /// `exactly`, that may have been an earlier version of it, with other or narrower branches.
+  bool unwrap_member(const std::vector<Member>& members, Value& value, bool exactly) const {
+    const auto is_known = [&](const Member& member) {
+      return branch_named(member.key).has_value();
+    };
+    if (std::ranges::count(members, false, &Member::is_null) != 1) return false;
+    if (exactly && !std::ranges::all_of(members, is_known)) return false;
+    const Member& member = *std::ranges::find(members, false, &Member::is_null);
+    std::optional<size_t> branch = branch_named(member.key);
+    constexpr std::array<std::string_view, 4> kNumbers{"int", "long", "float", "double"};
+    for (const auto* wider = std::ranges::find(kNumbers, member.key);
+         !branch && wider != kNumbers.end(); ++wider) {
+      branch = branch_named(*wider);
     }
-    if (inner.branches.size() != 1) return false;
-    value = std::move(inner);
+    if (!branch) return false;
+    const int32_t start = value.marks.before + 1;
+    value = {.marks = {.before = start + member.value.before, .end = start + member.value.end},
+             .is_json = true,
+             .branches = {*branch}};
     return true;
+  }
+
+  [[nodiscard]] std::optional<size_t> branch_named(std::string_view name) const {
+    const auto found = std::ranges::find_if(
+        branches_, [&](const Declared& branch) { return goes_by(branch, name); });
+    return found == branches_.end() ? std::nullopt : std::optional(found - branches_.begin());
   }
 
   /// The lowest rank is tried first.
@@ -167,7 +183,7 @@ class BranchParser final : public TextParser {
                                                const std::vector<Member>& members) const {
     const Type::type id = branch.text_type->id();
     if (id == Type::STRING && plan().rules.syntax == Syntax::kDelimited) return INT32_MAX;
-    if (id == Type::MAP) return 1;
+    if (id == Type::MAP) return kMapRank;
     if (id != Type::STRUCT) return std::nullopt;
     auto unknown = static_cast<int>(members.size());
     for (const Declared& field : branch.children) {
@@ -183,7 +199,7 @@ class BranchParser final : public TextParser {
   static std::optional<int> rank_other(const Declared& branch, std::string_view text,
                                        bool is_json) {
     const Type::type id = branch.text_type->id();
-    if (id == Type::STRUCT || id == Type::MAP || (text.empty() && id != Type::STRING)) {
+    if (id == Type::STRUCT || id == Type::MAP || (text.empty() && !arrow::is_binary_like(id))) {
       return std::nullopt;
     }
     if (arrow::is_numeric(id) || arrow::is_decimal(id) || id == Type::BOOL) {

@@ -1,7 +1,9 @@
 #include "values/julian.h"
 
-#include <arrow/array/data.h>
+#include <arrow/array/array_base.h>
+#include <arrow/array/util.h>
 #include <arrow/extension_type.h>
+#include <arrow/record_batch.h>
 #include <arrow/type.h>
 #include <arrow/util/key_value_metadata.h>
 
@@ -9,10 +11,9 @@
 #include <charconv>
 #include <mutex>
 #include <optional>
-#include <span>
 
 #include "core/buffer.h"
-#include "decant/error.h"
+#include "core/check.h"
 #include "values/calendar.h"
 #include "values/coded.h"
 #include "values/java_zone.h"
@@ -102,10 +103,10 @@ const arrow::DataType& value_type(const arrow::DataType& type) {
   return value_type(*static_cast<const arrow::DictionaryType&>(type).value_type());
 }
 
-DataPtr rebased(const DataPtr& array, const ClockPtr*& next_clock) {
+DataPtr rebased_array(const DataPtr& array, const ClockPtr*& next_clock) {
   DataPtr result = array;
   const auto descend = [&](auto part_of) {
-    DataPtr part = rebased(part_of(*array), next_clock);
+    DataPtr part = rebased_array(part_of(*array), next_clock);
     if (part == part_of(*array)) return;
     if (result == array) result = array->Copy();
     part_of(*result) = std::move(part);
@@ -188,7 +189,31 @@ Rebasing::Rebasing(const arrow::DataType& type,
 
 DataPtr Rebasing::operator()(const DataPtr& column) const {
   const ClockPtr* next_clock = clocks_.data();
-  return is_needed() ? rebased(column, next_clock) : column;
+  return is_needed() ? rebased_array(column, next_clock) : column;
+}
+
+void Rebasing::require_modern(const DataPtr& column) const {
+  const DataPtr shifted = (*this)(column);
+  if (shifted == column) return;
+  const ArrayPtr before = arrow::MakeArray(is_coded(*column) ? decoded(*column) : column);
+  const ArrayPtr after = arrow::MakeArray(shifted);
+  for (int64_t i = 0; i < before->length(); ++i) {
+    if (before->RangeEquals(*after, i, i + 1, i, arrow::EqualOptions().nans_equal(true))) continue;
+    throw Error(Problem{
+        .reason = "the file to append to is marked as in the Julian calendar, and a date or time "
+                  "this old would be read from it as another",
+        .hint = "convert that file to a new one first, which is Gregorian",
+        .row = i + 1});
+  }
+}
+
+BatchPtr rebased(const BatchPtr& batch, std::span<const Rebasing> columns) {
+  if (std::ranges::none_of(columns, &Rebasing::is_needed)) return batch;
+  arrow::ArrayDataVector arrays = batch->column_data();
+  for (int i = 0; i < batch->num_columns(); ++i) {
+    arrays[i] = in_column(batch->column_name(i), [&] { return columns[i](arrays[i]); });
+  }
+  return arrow::RecordBatch::Make(batch->schema(), batch->num_rows(), std::move(arrays));
 }
 
 CalendarMarks::CalendarMarks(const arrow::KeyValueMetadata* metadata, Format format) {
@@ -231,6 +256,14 @@ ClockPtr CalendarMarks::clock_for(const arrow::DataType& leaf) const {
   const auto& timestamp = static_cast<const arrow::TimestampType&>(leaf);
   return timestamp.timezone().empty() || timestamp.unit() == arrow::TimeUnit::NANO ? nullptr
                                                                                    : instants;
+}
+
+std::vector<Rebasing> CalendarMarks::rebasings(const arrow::Schema& schema) const {
+  std::vector<Rebasing> columns;
+  for (const auto& field : schema.fields()) {
+    columns.emplace_back(*field->type(), [&](const auto& leaf) { return clock_for(leaf); });
+  }
+  return columns;
 }
 
 void mark_as_gregorian(arrow::KeyValueMetadata& metadata) {

@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -60,10 +61,15 @@ class Rebasing {
 
   /// The same pointer if no value is old. `column` may be coded.
   [[nodiscard]] DataPtr operator()(const DataPtr& column) const;
+  /// For Gregorian values that are to join Julian ones: throws if any would be read as another.
+  void require_modern(const DataPtr& column) const;
 
  private:
   std::vector<ClockPtr> clocks_;  // For each leaf.
 };
+
+/// Rebases the columns of batches, each by the Rebasing in its place.
+BatchPtr rebased(const BatchPtr& batch, std::span<const Rebasing> columns);
 
 /// What a file's metadata says of its calendar: a clock for each kind of value that is Julian.
 struct CalendarMarks {
@@ -75,6 +81,8 @@ struct CalendarMarks {
   [[nodiscard]] bool any() const { return dates || instants || int96; }
   /// For a leaf that is not stored as INT96.
   [[nodiscard]] ClockPtr clock_for(const arrow::DataType& leaf) const;
+  /// For each column of a file without INT96.
+  [[nodiscard]] std::vector<Rebasing> rebasings(const arrow::Schema& schema) const;
 
   ClockPtr dates;
   ClockPtr instants;

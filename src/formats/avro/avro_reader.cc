@@ -53,6 +53,7 @@ class AvroReader final : public Reader {
       wanted.push_back(field);
     }
     batch_schema_ = arrow::schema(std::move(wanted));
+    rebasings_ = header_.calendar().rebasings(*batch_schema_);
   }
 
   [[nodiscard]] SchemaPtr schema() const override { return schema_; }
@@ -155,8 +156,9 @@ class AvroReader final : public Reader {
         throw;
       }
       first = last;
-      sink(recast(*arrow::RecordBatch::Make(batch_schema_, rows->length, rows->child_data),
-                  batch_schema_));
+      const BatchPtr batch =
+          arrow::RecordBatch::Make(batch_schema_, rows->length, rows->child_data);
+      sink(rebased(recast(*batch, batch_schema_), rebasings_));
     });
   }
 
@@ -166,6 +168,7 @@ class AvroReader final : public Reader {
   arrow::FieldVector decoded_fields_;  // Null for the columns that are skipped.
   SchemaPtr schema_;
   SchemaPtr batch_schema_;
+  std::vector<Rebasing> rebasings_;
   bool rows_are_empty_;
   PartSize size_{};
   std::optional<BlockWalk> walk_;

@@ -22,12 +22,17 @@ struct Blocks final : Chunk {
 
 class BlockEncoder final : public Encoder {
  public:
-  BlockEncoder(const Header& header, const arrow::Schema& schema, const Compression& compression)
+  BlockEncoder(const Header& header, const arrow::Schema& schema, const Compression& compression,
+               bool appends)
       : header_(header),
         compression_(compression),
+        rebasings_(appends ? header.calendar().rebasings(schema) : std::vector<Rebasing>()),
         joiner_(make_printers(avro_columns(header.schema), schema.fields()), "") {}
 
   void add(const arrow::RecordBatch& batch) override {
+    for (int i = 0; i < std::ssize(rebasings_); ++i) {
+      in_column(batch.column_name(i), [&] { rebasings_[i].require_modern(batch.column_data(i)); });
+    }
     size_t block_start = 0;
     joiner_.append_rows(batch, rows_, [&] {
       if (++row_count_ < kMostEmptyValues && rows_.size() - block_start < kBlockBytes) return;
@@ -56,6 +61,7 @@ class BlockEncoder final : public Encoder {
 
   const Header& header_;
   const Compression& compression_;
+  std::vector<Rebasing> rebasings_;
   Joiner joiner_;
   Bytes rows_;
   int64_t row_count_ = 0;
@@ -98,7 +104,8 @@ class AvroWriter final : public Writer {
   }
 
   [[nodiscard]] std::unique_ptr<Encoder> make_encoder() const override {
-    return std::make_unique<BlockEncoder>(header_, *schema_, compression_);
+    return std::make_unique<BlockEncoder>(header_, *schema_, compression_,
+                                          target_.earlier() != nullptr);
   }
   void append(Chunk& chunk) override { target_.write(static_cast<Blocks&>(chunk).blocks.bytes()); }
   void close() override {}

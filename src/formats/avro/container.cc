@@ -145,8 +145,9 @@ Bytes Header::bytes() const {
 
 SchemaPtr Header::table_schema() const {
   const SchemaPtr stored = arrow_schema_of(schema);
-  return with_restored_types(*stored->WithMetadata(metadata->Merge(*stored->metadata())),
-                             avro_holds);
+  const auto all = metadata->Merge(*stored->metadata());
+  if (calendar().any()) mark_as_gregorian(*all);
+  return with_restored_types(*stored->WithMetadata(all), avro_holds);
 }
 
 const char* BlockWalk::bytes_at(int64_t offset, size_t size) {

@@ -13,6 +13,7 @@
 #include "io/codec.h"
 #include "io/source.h"
 #include "schema/avro_schema.h"
+#include "values/julian.h"
 #include "values/types.h"
 
 namespace decant::avro {
@@ -32,6 +33,9 @@ struct Header {
   static Header read(Source& source);
 
   [[nodiscard]] Bytes bytes() const;
+  [[nodiscard]] CalendarMarks calendar() const {
+    return {metadata.get(), CalendarMarks::Format::kAvro};
+  }
   /// The columns, with the types that decant carried restored.
   [[nodiscard]] SchemaPtr table_schema() const;
 };

@@ -159,18 +159,20 @@ class CsvDecoder final : public RecordDecoder {
 
   void convert(Field& field) {
     const arrow::DataType& type = *field.column->type;
-    const bool as_strings = type.id() == arrow::Type::STRING || type.id() == arrow::Type::BINARY;
+    const Declared* const declared = field.column->declared;
+    const bool as_strings = type.id() == arrow::Type::STRING || type.id() == arrow::Type::BINARY ||
+                            (declared != nullptr && declared->is_union());
     const Cells cells = cells_of(field, as_strings);
     for (size_t row = 0; field.column->is_required && row < cells.count; ++row) {
       if (as_strings ? cells.is_null(row) : trim(cells[row]).empty()) {
-        first_misfits_.emplace(row, null_problem(field.column->declared, field.column->name));
+        first_misfits_.emplace(row, null_problem(declared, field.column->name));
       }
     }
     misfits_.clear();
     field.parser->append(cells, misfits_);
     if (misfits_.empty() || (field.evidence != nullptr && context_.report_miss())) return;
     for (const size_t row : misfits_) {
-      Problem problem = misfit_problem(field.column->declared, type, field.column->fit, cells[row]);
+      Problem problem = misfit_problem(declared, type, field.column->fit, cells[row]);
       problem.column = field.column->name;
       first_misfits_.emplace(row, std::move(problem));
     }
