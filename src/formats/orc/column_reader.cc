@@ -61,6 +61,8 @@ void ColumnReader::require_end() {
   for (const auto& stream : streams_) {
     if (!stream->at_end()) stream->refuse("a stream has more values than it should");
   }
+  // liborc's writer gives a member a spare value for each union that is null.
+  if (column.kind == Kind::kUnion) return;
   for (const auto& child : children) child->require_end();
 }
 

@@ -1,5 +1,6 @@
 #include "formats/orc/input_stream.h"
 
+#include "core/check.h"
 #include "formats/orc/lzo.h"
 #include "formats/orc/proto.h"
 #include "io/codec.h"
@@ -60,12 +61,7 @@ void InputStream::read_block() {
   Bytes& bytes = is_original ? held_ : stored;
   read_stored(size + (has_header_ ? kHeaderSize : 0), bytes);
   if (has_header_) take_header(bytes);
-  try {
-    if (!is_original) decompress_block(storage_, stored.bytes(), held_);
-  } catch (Error& error) {
-    error.problem().offset = block_;
-    throw;
-  }
+  if (!is_original) at_byte(block_, [&] { decompress_block(storage_, stored.bytes(), held_); });
 }
 
 void InputStream::fill(size_t wanted) {

@@ -150,8 +150,10 @@ File::File(std::shared_ptr<Source> source)
   footer_offset = postscript.footer.offset;
   InputStream stream(storage, postscript.footer);
   const Field footer{.bytes = stream.whole(), .offset = footer_offset};
-  if (footer[10].exists())
-    throw Error("the file has encrypted columns, and decant does not decrypt");
+  if (footer[10][3].exists()) {
+    throw Error(Problem{.reason = "the file has encrypted columns, and decant does not decrypt",
+                        .offset = footer_offset});
+  }
 
   std::vector<Field> statistics;
   footer.for_each([&](const Field& field) {

@@ -51,9 +51,11 @@ Bytes OutputStream::finish() {
 void OutputStream::add_positions(size_t group, std::vector<uint64_t>& positions) const {
   const size_t mark = marks_[group];
   if (blocking_.compression.codec == Codec::kNone) return positions.push_back(mark);
-  const bool is_end = mark == drained_;
-  positions.push_back(is_end ? block_starts_.back() : block_starts_[mark / blocking_.block_size]);
-  positions.push_back(is_end ? 0 : mark % blocking_.block_size);
+  // Between two blocks it is the end of the first: liborc cannot seek back from a block that it has
+  // not read, and after the last there is none.
+  const size_t block = (std::max<size_t>(mark, 1) - 1) / blocking_.block_size;
+  positions.push_back(block_starts_[block]);
+  positions.push_back(mark - block * blocking_.block_size);
 }
 
 void RunStream::add_positions(size_t group, std::vector<uint64_t>& positions) const {
