@@ -1,0 +1,63 @@
+"""The second tier: one JVM serves every test, as Spark and as Java's Avro."""
+
+import os
+from pathlib import Path
+
+import pytest
+from java_avro import JavaAvro
+from pyspark.sql import SparkSession
+
+pytest.register_assert_rewrite("stored")
+
+LOOPBACK = "127.0.0.1"
+SETTINGS = {
+    "spark.driver.bindAddress": LOOPBACK,
+    "spark.driver.host": LOOPBACK,
+    # The tests are short, so the optimising compiler would cost more than it gains.
+    "spark.driver.extraJavaOptions": "-Duser.timezone=UTC -XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+    "spark.log.level": "ERROR",
+    "spark.ui.enabled": "false",
+    "spark.ui.showConsoleProgress": "false",
+    "spark.sql.adaptive.enabled": "false",
+    "spark.sql.caseSensitive": "true",
+    "spark.sql.codegen.wholeStage": "false",
+    "spark.sql.session.timeZone": "UTC",
+    "spark.sql.shuffle.partitions": "1",
+}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.parent == Path(__file__).parent:
+            item.add_marker(pytest.mark.xdist_group("jvm"))
+            item.add_marker(pytest.mark.filterwarnings("ignore:PySpark does not yet fully support"))
+
+
+@pytest.fixture(scope="session")
+def spark(tmp_path_factory):
+    os.environ["SPARK_LOCAL_IP"] = LOOPBACK
+    folder = tmp_path_factory.mktemp("spark")
+    folders = {"spark.local.dir": folder / "local", "spark.sql.warehouse.dir": folder / "warehouse"}
+    session = SparkSession.builder.master("local[1]").config(map=SETTINGS | folders).getOrCreate()
+    yield session
+    session.stop()
+
+
+@pytest.fixture
+def configure(spark):
+    """Changes a setting of Spark's until the test ends."""
+    before = {}
+
+    def change(name, value):
+        before.setdefault(name, spark.conf.get(name))
+        spark.conf.set(name, value)
+
+    yield change
+    for name, value in before.items():
+        spark.conf.set(name, value)
+
+
+@pytest.fixture(scope="session")
+def java(spark):
+    return JavaAvro(spark._jvm)
