@@ -74,6 +74,11 @@ def write_stream(name, table):
     return name
 
 
+def bytes_written(process):
+    counters = Path(f"/proc/{process.pid}/io").read_text().splitlines()
+    return int(dict(line.split(": ") for line in counters)["wchar"])
+
+
 def connect_duckdb():
     offline = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
     return duckdb.connect(config={**offline, "threads": 1})

@@ -126,7 +126,9 @@ def test_a_promotion_that_would_round_is_refused_with_its_row(kind, value, wider
     def nested(leaf):
         return record(a={"type": "map", "values": ["null", "string", record("S", x=leaf)]})
 
-    rows = [{"a": {"k": "text", "l": {"x": 2**24}}}] * 5000 + [{"a": {"k": None, "l": {"x": value}}}]
+    rows = [{"a": {"k": "text", "l": {"x": 2**24}}}] * 5000 + [
+        {"a": {"k": None, "l": {"x": value}}}
+    ]
     write_avro("in.avro", nested(kind), rows)
     message = refusal("convert", "in.avro", "out.avro", "--schema", avsc(nested(wider)))
     assert "row 5001, column 'a.x'" in message

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.feather
 import pyarrow.parquet as pq
 import pytest
-from program import PROGRAM, attempt, decant, read, refusal, write, write_stream
+from program import PROGRAM, attempt, bytes_written, decant, read, refusal, write, write_stream
 
 OLD = b"what was there before"
 each_target = pytest.mark.parametrize("target", ["out.parquet", "out.feather", "out.jsonl.gz"])
@@ -60,11 +60,6 @@ def test_full_standard_output_is_an_error(command):
 def test_failure_to_write_rejects_leaves_no_output():
     write("a.csv", rows(3) + "1,2,3\n")
     assert "No space left" in refusal("convert", "a.csv", "a.parquet", "--rejects", "/dev/full")
-
-
-def bytes_written(process):
-    counters = Path(f"/proc/{process.pid}/io").read_text().splitlines()
-    return int(dict(line.split(": ") for line in counters)["wchar"])
 
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT, signal.SIGTERM])

@@ -20,6 +20,7 @@ TypePtr as_bytes(const TypePtr& type) {
   if (id == Type::EXTENSION)
     return as_bytes(static_cast<const arrow::ExtensionType&>(*type).storage_type());
   if (id == Type::STRING) return arrow::binary();
+  if (id == Type::LARGE_STRING) return arrow::large_binary();
   if (arrow::is_decimal(id) || arrow::is_temporal(id))
     return arrow::fixed_size_binary(type->byte_width());
   return with_children(type, as_bytes);
@@ -38,19 +39,14 @@ DataPtr viewed_as(const arrow::ArrayData& data, const TypePtr& type) {
   return view;
 }
 
-}  // namespace
-
-void require_utf8(const arrow::ArrayData& data) {
-  for (const DataPtr& child : data.child_data) require_utf8(*child);
-  if (data.dictionary) require_utf8(*data.dictionary);
-  if (data.type->storage_id() != Type::STRING || data.length == 0) return;
-
-  const std::span offsets(data.GetValues<int32_t>(1), data.length + 1);
+template <class Offset>
+void require_utf8_strings(const arrow::ArrayData& data) {
+  const std::span offsets(data.GetValues<Offset>(1), data.length + 1);
   const char* const bytes = data.GetValues<char>(2, 0);
   const std::string_view all(bytes + offsets.front(), bytes + offsets.back());
   if (simdutf::validate_ascii(all.data(), all.size())) return;
   // The strings are valid if they are so together, and none starts inside a character.
-  const auto splits = [&](int32_t at) { return at < offsets.back() && (bytes[at] & 0xC0) == 0x80; };
+  const auto splits = [&](Offset at) { return at < offsets.back() && (bytes[at] & 0xC0) == 0x80; };
   if (simdutf::validate_utf8(all.data(), all.size()) && std::ranges::none_of(offsets, splits))
     return;
   for (int64_t i = 0; i < data.length; ++i) {
@@ -59,6 +55,16 @@ void require_utf8(const arrow::ArrayData& data) {
       throw Error(Problem{.reason = "a string is not UTF-8", .text = std::string(text)});
     }
   }
+}
+
+}  // namespace
+
+void require_utf8(const arrow::ArrayData& data) {
+  for (const DataPtr& child : data.child_data) require_utf8(*child);
+  if (data.dictionary) require_utf8(*data.dictionary);
+  if (data.length == 0) return;
+  if (data.type->storage_id() == Type::STRING) require_utf8_strings<int32_t>(data);
+  if (data.type->storage_id() == Type::LARGE_STRING) require_utf8_strings<int64_t>(data);
 }
 
 void validate(const arrow::RecordBatch& batch) {

@@ -145,6 +145,14 @@ SchemaPtr carried_schema(const arrow::Schema& schema, Holds holds) {
   return arrow::schema(std::move(fields), schema.metadata());
 }
 
+TypePtr with_plain_forms(const TypePtr& type) {
+  TypePtr inner = with_children(type, with_plain_forms);
+  const Type::type id = inner->id();
+  const bool is_other_form = arrow::is_large_binary_like(id) || arrow::is_binary_view_like(id) ||
+                             arrow::is_list_view(id) || id == Type::LARGE_LIST;
+  return is_other_form ? stand_in(*inner) : inner;
+}
+
 TypePtr restorable_type(const TypePtr& type) {
   TypePtr inner = with_children(type, restorable_type);
   if (inner->id() == Type::RUN_END_ENCODED && inner->field(0)->type()->id() == Type::INT16) {

@@ -20,6 +20,10 @@ bool is_plain_decimal(const arrow::DataType& type);
 TypePtr carried_type(const TypePtr& type, Holds holds);
 SchemaPtr carried_schema(const arrow::Schema& schema, Holds holds);
 
+/// `type` with the plain forms of strings, bytes and lists for their large and view forms. A reader
+/// may hand a column on like this, which saves the way there and back for most targets.
+TypePtr with_plain_forms(const TypePtr& type);
+
 /// `type` without the encodings that cannot be rebuilt from carried values.
 TypePtr restorable_type(const TypePtr& type);
 

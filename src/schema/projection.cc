@@ -12,6 +12,7 @@
 #include "core/check.h"
 #include "core/strings.h"
 #include "schema/avro_types.h"
+#include "schema/carry.h"
 #include "schema/cast.h"
 #include "values/coded.h"
 #include "values/type_text.h"
@@ -217,8 +218,11 @@ BatchPtr Projection::apply(const arrow::RecordBatch& batch) const {
     if (!array || column.step || (column.if_null && array->ComputeLogicalNullCount() > 0)) {
       array = in_column(name, [&] {
         if (array && is_coded(*array)) array = decoded(*array);
-        return apply_field(column, array ? arrow::MakeArray(array) : nullptr, batch.num_rows())
-            ->data();
+        // It may have come in a plain form.
+        const ArrayPtr source =
+            array ? recast(arrow::MakeArray(array), batch.schema()->field(column.source)->type())
+                  : nullptr;
+        return apply_field(column, source, batch.num_rows())->data();
       });
     }
     arrays.push_back(std::move(array));

@@ -6,6 +6,7 @@
 #include <arrow/ipc/reader.h>
 #include <arrow/ipc/writer.h>
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 #include <arrow/util/key_value_metadata.h>
 #include <simdutf.h>
 
@@ -81,6 +82,8 @@ SchemaPtr with_restored_types(const arrow::Schema& schema, Holds holds) {
     if (stored == type_text(*carried_type(field->type(), holds)) &&
         stored == type_text(*carried_type(original->type(), holds))) {
       field = field->WithType(restorable_type(original->type()));
+      // A union's stand-in is always nullable: see `with_type`.
+      if (arrow::is_union(field->type()->id())) field = field->WithNullable(original->nullable());
     }
   }
   return arrow::schema(std::move(fields), std::move(metadata));

@@ -1,5 +1,5 @@
 #include <arrow/record_batch.h>
-#include <arrow/util/byte_size.h>
+
 #include <parquet/arrow/schema.h>
 #include <parquet/metadata.h>
 
@@ -34,7 +34,10 @@ struct RowRange {
 
 class ParquetReader final : public Reader {
  public:
-  explicit ParquetReader(const ReadRequest& request) : file_(request.source, request.columns) {}
+  explicit ParquetReader(const ReadRequest& request)
+      : file_(request.source, request.columns),
+        plain_forms_(arrow::schema(
+            with_plain_forms(arrow::struct_(file_.batch_schema()->fields()))->fields())) {}
 
   [[nodiscard]] SchemaPtr schema() const override { return file_.schema(); }
   [[nodiscard]] SchemaPtr batch_schema() const override { return file_.batch_schema(); }
@@ -158,12 +161,14 @@ class ParquetReader final : public Reader {
       }
       row_bytes = bytes / rows;
       done += rows;
-      sink(recast(*arrow::RecordBatch::Make(schema, rows, std::move(columns)), schema,
-                  /*keep_codes=*/true));
+      const BatchPtr restored = recast(*arrow::RecordBatch::Make(schema, rows, std::move(columns)),
+                                       plain_forms_, /*keep_codes=*/true);
+      sink(arrow::RecordBatch::Make(schema, rows, restored->column_data()));
     }
   }
 
   ParquetFile file_;
+  SchemaPtr plain_forms_;
   PartSize size_{};
   int next_group_ = 0;
   std::vector<RowRange> pieces_;  // Of one row group; the next is last.
