@@ -6,6 +6,9 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
+#include <mutex>
+#include <thread>
 
 #include "core/strings.h"
 #include "schema/stored_types.h"
@@ -74,7 +77,33 @@ int64_t rows_per_chunk(const Part& part, int64_t wanted) {
   return *rows / std::max<int64_t>((*rows + wanted / 2) / wanted, 1) + 1;
 }
 
-void encode(Part& part, const Writer& writer, const SchemaPtr& stored, const PartSize& size,
+/// Keeps the encoders that can be used again, with their buffers and what they know of
+/// dictionaries.
+class Encoders {
+ public:
+  explicit Encoders(const Writer& writer) : writer_(writer) {}
+
+  /// The one that this thread gave back, whose memory is in its cache; or a new one.
+  std::unique_ptr<Encoder> take() {
+    std::unique_lock lock(mutex_);
+    std::unique_ptr<Encoder> own = std::move(idle_[std::this_thread::get_id()]);
+    lock.unlock();
+    return own ? std::move(own) : writer_.make_encoder();
+  }
+
+  void give_back(std::unique_ptr<Encoder> encoder) {
+    if (!encoder->is_reusable()) return;
+    const std::scoped_lock lock(mutex_);
+    idle_[std::this_thread::get_id()] = std::move(encoder);
+  }
+
+ private:
+  const Writer& writer_;
+  std::mutex mutex_;
+  std::map<std::thread::id, std::unique_ptr<Encoder>> idle_;
+};
+
+void encode(Part& part, Encoders& encoders, const SchemaPtr& stored, const PartSize& size,
             const OrderedWork::Emit& emit) {
   const int64_t most_rows = rows_per_chunk(part, size.rows);
   std::unique_ptr<Encoder> encoder;
@@ -83,7 +112,7 @@ void encode(Part& part, const Writer& writer, const SchemaPtr& stored, const Par
   const auto end_chunk = [&] {
     batch_bytes = 0;
     std::unique_ptr<Chunk> chunk = encoder->finish();
-    if (!encoder->is_reusable()) encoder = nullptr;
+    encoders.give_back(std::exchange(encoder, nullptr));
     const int64_t bytes = chunk->bytes;
     emit({.chunk = std::move(chunk), .rows = std::exchange(rows, 0), .bytes = bytes});
   };
@@ -91,7 +120,7 @@ void encode(Part& part, const Writer& writer, const SchemaPtr& stored, const Par
     for_each_slice(batch, [&](const Product& slice) {
       if (rows > 0 && (rows >= most_rows || encoder->bytes().value_or(batch_bytes) >= size.bytes))
         end_chunk();
-      if (!encoder) encoder = writer.make_encoder();
+      if (!encoder) encoder = encoders.take();
       encoder->add(*recast(*slice.batch, stored, encoder->takes_codes()));
       rows += slice.rows;
       batch_bytes += slice.bytes;
@@ -127,10 +156,11 @@ Summary Output::pour(const SchemaPtr& schema, const SchemaPtr& stored,
                                                          .compression = compression_,
                                                          .options = options_});
   Summary summary{.columns = schema->num_fields()};
+  Encoders encoders(*writer);
   OrderedWork work(
       std::move(parts),
       [&](Part& part, const OrderedWork::Emit& emit) {
-        encode(part, *writer, stored, chunk_size(), emit);
+        encode(part, encoders, stored, chunk_size(), emit);
       },
       budget_);
   while (const std::optional<Product> product = work.next()) {

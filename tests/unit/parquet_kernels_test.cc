@@ -72,5 +72,31 @@ TEST(ParquetKernels, ExtremesAgreeWithTheStandardLibrary) {
   });
 }
 
+TEST(ParquetKernels, UnpackReadsTheBitsInOrder) {
+  for_each_target([] {
+    Random random(9);
+    Buffer<uint64_t> words;
+    while (words.size() < 200) words.push(random.bits());
+    const char* const packed = words.bytes().data();
+    for (int round = 0; round < 2000; ++round) {
+      const int width = round % 33;
+      const size_t first = random.below(100);
+      const size_t count = random.below(200);
+      std::vector<uint32_t> expected(count);
+      for (size_t bit = 0; bit < count * width; ++bit) {
+        const size_t at = first * width + bit;
+        expected[bit / width] |= static_cast<uint32_t>(packed[at / 8] >> at % 8 & 1) << bit % width;
+      }
+      Buffer<uint32_t> wide;
+      unpack(packed, first, count, width, wide.reset(count));
+      ASSERT_TRUE(std::ranges::equal(wide, expected));
+      if (width > 8) continue;
+      Buffer<uint8_t> narrow;
+      unpack(packed, first, count, width, narrow.reset(count));
+      ASSERT_TRUE(std::ranges::equal(narrow, expected));
+    }
+  });
+}
+
 }  // namespace
 }  // namespace decant

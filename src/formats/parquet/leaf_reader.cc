@@ -36,6 +36,10 @@ void repack_old_levels(std::string_view packed, size_t count, int width, Bytes& 
 
 }  // namespace
 
+std::vector<PageStart>::const_iterator PageList::page_of(int64_t row) const {
+  return std::prev(std::ranges::upper_bound(pages, row, {}, &PageStart::rows_before));
+}
+
 LeafReader::LeafReader(const ChunkPlace& chunk, const parquet::ColumnDescriptor& column,
                        TypePtr type)
     : chunk_(chunk),
@@ -110,8 +114,8 @@ void LeafReader::list_pages(PageList& list) {
   PageStart start{};
   while (next_header()) {
     start.offset = header_.offset;
+    start.size = header_.size;
     list.pages.push_back(start);
-    list.largest = std::max<int64_t>(list.largest, header_.size);
     if (has_codes(header_.encoding)) list.last_coded_offset = header_.offset;
     start.values_before = values_seen_;
     if (highest_repetition_ == 0 || header_.type == kDataPageV2) {
@@ -130,8 +134,7 @@ void LeafReader::list_pages(PageList& list) {
 }
 
 void LeafReader::seek(PageList& list, int64_t row) {
-  const PageStart page =
-      *std::prev(std::ranges::upper_bound(list.pages, row, {}, &PageStart::rows_before));
+  const PageStart page = *list.page_of(row);
   shared_ = &list;
   next_offset_ = page.offset;
   values_seen_ = page.values_before;

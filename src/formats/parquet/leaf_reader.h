@@ -17,12 +17,15 @@ struct PageStart {
   int64_t offset;
   int64_t rows_before = 0;  ///< That begin before it; the last of them may go on in it.
   int64_t values_before = 0;
+  int64_t size = 0;  ///< Once decompressed.
 };
 
 /// What the readers of different rows of one column chunk share.
 struct PageList {
+  /// The page in which the row begins.
+  [[nodiscard]] std::vector<PageStart>::const_iterator page_of(int64_t row) const;
+
   std::vector<PageStart> pages;
-  int64_t largest = 0;  ///< In bytes, once decompressed.
   int64_t last_coded_offset = -1;
 
   std::atomic<bool> is_claimed;  ///< By a reader that is to load the dictionary.

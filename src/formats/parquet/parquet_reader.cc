@@ -4,13 +4,13 @@
 #include <parquet/metadata.h>
 
 #include <algorithm>
-#include <map>
+#include <deque>
 
 #include "core/check.h"
 #include "formats/parquet/assembler.h"
 #include "formats/parquet/geometry.h"
 #include "formats/parquet/parquet.h"
-#include "formats/parquet/parquet_file.h"
+#include "formats/parquet/row_ranges.h"
 #include "values/coded.h"
 
 namespace decant {
@@ -19,18 +19,6 @@ namespace {
 constexpr int64_t kFirstBatchRows = 512;
 constexpr int64_t kBatchRows = 8192;
 constexpr int64_t kBatchBytes = int64_t{8} << 20;
-constexpr int64_t kSmallestPartBytes = int64_t{8} << 20;
-
-/// For each leaf that is read, by its column number.
-using PageLists = std::map<int, PageList>;
-
-/// Some or all of a row group's rows.
-struct RowRange {
-  int group;
-  int64_t first;
-  int64_t rows;
-  std::shared_ptr<PageLists> pages;  // Unless the range is the whole group.
-};
 
 class ParquetReader final : public Reader {
  public:
@@ -50,23 +38,21 @@ class ParquetReader final : public Reader {
   void start(const PartSize& size) override {
     size_ = size;
     next_group_ = 0;
-    pieces_.clear();
+    waiting_.clear();
   }
 
   /// Small row groups are read together, so that they are written as one, and large ones in pieces.
   std::unique_ptr<Part> next_part() override {
     auto part = std::make_unique<Ranges>(*this);
-    for (int64_t bytes = 0; pieces_.empty() && next_group_ < file_.group_count(); ++next_group_) {
-      const auto group = file_.group(next_group_);
-      bytes += group->total_byte_size();
-      if (part->rows > 0 && (part->rows + group->num_rows() > size_.rows || bytes > size_.bytes))
-        break;
-      if (part->rows == 0) cut_into_pieces(next_group_);
-      if (pieces_.empty()) part->add({.group = next_group_, .first = 0, .rows = group->num_rows()});
-    }
-    if (!pieces_.empty()) {
-      part->add(std::move(pieces_.back()));
-      pieces_.pop_back();
+    for (int64_t bytes = 0; !waiting_.empty() || next_group_ < file_.group_count();) {
+      if (waiting_.empty()) waiting_.append_range(cut_row_group(file_, next_group_++, size_));
+      const RowRange& range = waiting_.front();
+      bytes += range.bytes;
+      const bool has_room =
+          !range.pages && part->rows + range.rows <= size_.rows && bytes <= size_.bytes;
+      if (part->rows > 0 && !has_room) break;
+      part->add(range);
+      waiting_.pop_front();
     }
     return part->ranges.empty() ? nullptr : std::move(part);
   }
@@ -96,41 +82,6 @@ class ParquetReader final : public Reader {
     int64_t rows = 0;
   };
 
-  /// Leaves `pieces_` empty if the group is best read whole.
-  void cut_into_pieces(int index) {
-    const auto group = file_.group(index);
-    const int64_t rows = group->num_rows();
-    const int64_t bytes = group->total_byte_size();
-    const int64_t idle_threads = (size_.threads + file_.group_count() - 1) / file_.group_count();
-    int64_t count = std::max({(rows + size_.rows / 2) / size_.rows,
-                              bytes / std::max(size_.bytes, kSmallestPartBytes),
-                              std::min(idle_threads, bytes / kSmallestPartBytes)});
-    if (count < 2 || rows < 2) return;
-
-    auto pages = std::make_shared<PageLists>();
-    int64_t entry_cost = 1;
-    for (const ParquetFile::Column& column : file_.columns()) {
-      in_column(column.field->field->name(), [&] {
-        for (const int leaf : column.leaves) {
-          file_.open_leaf(*group, leaf, nullptr)->list_pages((*pages)[leaf]);
-          entry_cost += (*pages)[leaf].largest;
-        }
-      });
-    }
-    // Each piece decodes a page of each column anew, which must not outweigh its own work. Making a
-    // value takes about as long as decompressing four bytes.
-    const int64_t work = bytes + 4 * rows * std::ssize(*pages);
-    count = std::min({count, rows, std::max<int64_t>(work / entry_cost, 1)});
-    if (count > size_.threads && file_.group_count() == 1) count -= count % size_.threads;
-    for (int64_t piece = count, end = rows; count > 1 && piece-- > 0;) {
-      const int64_t first = rows / count * piece;
-      pieces_.push_back({.group = index,
-                         .first = first,
-                         .rows = std::exchange(end, first) - first,
-                         .pages = pages});
-    }
-  }
-
   void decode(const RowRange& range, const BatchSink& sink) const {
     if (range.rows <= 0) return;
     const auto group = file_.group(range.group);
@@ -146,17 +97,17 @@ class ParquetReader final : public Reader {
     }
 
     // A row may be far larger than it is stored, so each batch is sized by the one before.
-    int64_t row_bytes = group->total_byte_size() / group->num_rows();
+    int64_t row_bytes = range.bytes / range.rows;
     const SchemaPtr& schema = file_.batch_schema();
     for (int64_t done = 0, most = kFirstBatchRows; done < range.rows;
          most = kBatchRows - done % kBatchRows) {
-      const int64_t rows = std::clamp<int64_t>(kBatchBytes / (std::max<int64_t>(row_bytes, 0) + 1),
-                                               1, std::min(most, range.rows - done));
+      const int64_t rows =
+          std::clamp<int64_t>(kBatchBytes / (row_bytes + 1), 1, std::min(most, range.rows - done));
       arrow::ArrayDataVector columns;
       int64_t bytes = 0;
       for (Assembler& assembler : assemblers) {
         columns.push_back(in_column(schema->field(static_cast<int>(columns.size()))->name(),
-                                    [&] { return assembler.read(rows, range.rows / 2); }));
+                                    [&] { return assembler.read(rows, group->num_rows() / 4); }));
         bytes += buffer_bytes(*columns.back());
       }
       row_bytes = bytes / rows;
@@ -171,7 +122,7 @@ class ParquetReader final : public Reader {
   SchemaPtr plain_forms_;
   PartSize size_{};
   int next_group_ = 0;
-  std::vector<RowRange> pieces_;  // Of one row group; the next is last.
+  std::deque<RowRange> waiting_;
 };
 
 }  // namespace

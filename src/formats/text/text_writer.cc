@@ -1,5 +1,7 @@
 #include "formats/text/text_writer.h"
 
+#include <mutex>
+
 namespace decant {
 namespace {
 
@@ -8,13 +10,35 @@ struct TextChunk final : Chunk {
   std::string_view text;
 };
 
+/// The buffers of chunks that are written. Fresh memory would cost a page fault for each 4 kB.
+class SpareBuffers {
+ public:
+  Bytes take() {
+    const std::scoped_lock lock(mutex_);
+    if (spare_.empty()) return {};
+    Bytes buffer = std::move(spare_.back());
+    spare_.pop_back();
+    return buffer;
+  }
+  void give_back(Bytes buffer) {
+    buffer.clear();
+    const std::scoped_lock lock(mutex_);
+    spare_.push_back(std::move(buffer));
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<Bytes> spare_;
+};
+
 class TextEncoder final : public Encoder {
  public:
-  TextEncoder(const TextLayout& layout, const Compression& compression)
-      : layout_(layout), compression_(compression), print_(layout.make_printer()) {}
+  TextEncoder(const TextLayout& layout, const Compression& compression, SpareBuffers& spare)
+      : layout_(layout), compression_(compression), spare_(spare), print_(layout.make_printer()) {}
 
   void add(const arrow::RecordBatch& batch) override {
-    text_.room(std::exchange(expected_, 0));
+    if (text_.data() == nullptr) text_ = spare_.take();
+    if (text_.empty()) text_.room(largest_);
     print_(batch, text_);
   }
   [[nodiscard]] std::optional<int64_t> bytes() const override { return std::ssize(text_); }
@@ -25,7 +49,7 @@ class TextEncoder final : public Encoder {
     auto chunk = std::make_unique<TextChunk>();
     chunk->text = text_.bytes().substr(layout_.separator.size());
     if (compression_.codec == Codec::kNone) {
-      expected_ = text_.size() + text_.size() / 8;
+      largest_ = std::max(largest_, text_.size() + text_.size() / 8);
       chunk->held = std::exchange(text_, {});
     } else {
       compress(compression_, Framing::kFile, chunk->text, chunk->held);
@@ -39,9 +63,10 @@ class TextEncoder final : public Encoder {
  private:
   const TextLayout& layout_;
   const Compression& compression_;
+  SpareBuffers& spare_;
   PrintRows print_;
   Bytes text_;
-  size_t expected_ = 0;
+  size_t largest_ = 0;
 };
 
 class TextWriter final : public Writer {
@@ -50,13 +75,15 @@ class TextWriter final : public Writer {
       : target_(request.target), compression_(request.compression), layout_(std::move(layout)) {}
 
   [[nodiscard]] std::unique_ptr<Encoder> make_encoder() const override {
-    return std::make_unique<TextEncoder>(layout_, compression_);
+    return std::make_unique<TextEncoder>(layout_, compression_, spare_);
   }
 
   void append(Chunk& chunk) override {
     const std::string& before = std::exchange(has_rows_, true) ? layout_.separator : layout_.header;
     if (!before.empty()) write(before);
-    target_.write(static_cast<TextChunk&>(chunk).text);
+    auto& rows = static_cast<TextChunk&>(chunk);
+    target_.write(rows.text);
+    if (compression_.codec == Codec::kNone) spare_.give_back(std::move(rows.held));
   }
 
   void close() override {
@@ -75,6 +102,7 @@ class TextWriter final : public Writer {
   Target& target_;
   Compression compression_;
   TextLayout layout_;
+  mutable SpareBuffers spare_;
   bool has_rows_ = false;
 };
 

@@ -1,0 +1,110 @@
+#include "formats/parquet/row_ranges.h"
+
+#include <parquet/arrow/schema.h>
+#include <parquet/metadata.h>
+
+#include <algorithm>
+
+#include "core/check.h"
+
+namespace decant {
+namespace {
+
+constexpr int64_t kSmallestBytes = int64_t{8} << 20;
+/// Making a value takes about as long as decompressing this many bytes.
+constexpr int64_t kBytesPerValue = 4;
+
+/// For each row at which pages begin, what beginning there too would save.
+std::map<int64_t, int64_t> page_starts(const PageLists& lists) {
+  std::map<int64_t, int64_t> starts;
+  for (const auto& [leaf, list] : lists) {
+    for (const PageStart& page : list.pages)
+      starts[page.rows_before] += page.size + (int64_t{32} << 10);
+  }
+  return starts;
+}
+
+/// The first rows of `count` ranges of about one size, at the starts of pages where those are near.
+std::vector<int64_t> first_rows(int64_t rows, int64_t count,
+                                const std::map<int64_t, int64_t>& starts) {
+  std::vector<int64_t> firsts{0};
+  const int64_t step = rows / count;
+  for (int64_t piece = 1; piece < count; ++piece) {
+    const int64_t even = step * piece;
+    const auto end = starts.lower_bound(even + step / 2);
+    // Writers mostly begin the pages of all columns at the same rows, so many starts save as much.
+    const auto best = std::ranges::max_element(
+        starts.lower_bound(even - step / 2), end, {}, [&](const auto& start) {
+          return static_cast<double>(start.second) /
+                 static_cast<double>(step + std::abs(start.first - even));
+        });
+    firsts.push_back(best == end ? even : best->first);
+  }
+  return firsts;
+}
+
+/// What is decoded twice, because ranges begin inside pages.
+int64_t waste(std::span<const int64_t> firsts, const PageLists& lists) {
+  int64_t bytes = 0;
+  for (const auto& [leaf, list] : lists) {
+    for (const int64_t first : firsts) {
+      const PageStart& page = *list.page_of(first);
+      if (first > page.rows_before)
+        bytes += page.size + kBytesPerValue * (first - page.rows_before);
+    }
+  }
+  return bytes;
+}
+
+}  // namespace
+
+std::vector<RowRange> cut_row_group(const ParquetFile& file, int index, const PartSize& size) {
+  const auto group = file.group(index);
+  const int64_t rows = group->num_rows();
+  int64_t bytes = 0;
+  int64_t slots = 0;
+
+  for (const ParquetFile::Column& column : file.columns()) {
+    for (const int leaf : column.leaves) {
+      constexpr int64_t kBelievable = int64_t{1} << 40;
+      bytes +=
+          std::clamp<int64_t>(group->ColumnChunk(leaf)->total_uncompressed_size(), 0, kBelievable);
+      slots += std::min(rows, kBelievable);
+    }
+  }
+  const int64_t idle_threads = (size.threads + file.group_count() - 1) / file.group_count();
+  int64_t count = std::max({(rows - size.rows / 2) / size.rows + 1, slots / size.slots,
+                            bytes / std::max(size.bytes, kSmallestBytes),
+                            std::min(idle_threads, bytes / kSmallestBytes)});
+  count = std::min({count, rows, int64_t{1} << 16});
+  if (count < 2 || slots == 0) return {{.group = index, .first = 0, .rows = rows, .bytes = bytes}};
+
+  auto lists = std::make_shared<PageLists>();
+  for (const ParquetFile::Column& column : file.columns()) {
+    in_column(column.field->field->name(), [&] {
+      for (const int leaf : column.leaves)
+        file.open_leaf(*group, leaf, nullptr)->list_pages((*lists)[leaf]);
+    });
+  }
+  const int64_t work = bytes + kBytesPerValue * slots;
+  const std::map<int64_t, int64_t> starts = page_starts(*lists);
+  std::vector<int64_t> firsts;
+  for (;; count = count * 3 / 4) {
+    if (count > size.threads && file.group_count() == 1) count -= count % size.threads;
+    firsts = first_rows(rows, count, starts);
+    // A thread that would be idle has time to waste.
+    if (waste(firsts, *lists) <= (count <= idle_threads ? count * work / 2 : work / 4)) break;
+  }
+  firsts.push_back(rows);
+  std::vector<RowRange> ranges;
+  for (size_t i = 0; i + 1 < firsts.size(); ++i) {
+    ranges.push_back({.group = index,
+                      .first = firsts[i],
+                      .rows = firsts[i + 1] - firsts[i],
+                      .bytes = bytes / count,
+                      .pages = lists});
+  }
+  return ranges;
+}
+
+}  // namespace decant
