@@ -150,6 +150,14 @@ inline void append_varint(uint64_t value, Bytes& out) {
   out.end_at(at);
 }
 
+/// Zigzag: 0, -1, 1, -2 and so on count up from 0.
+constexpr uint64_t to_zigzag(int64_t value) {
+  return static_cast<uint64_t>(value) << 1 ^ static_cast<uint64_t>(value >> 63);
+}
+constexpr int64_t from_zigzag(uint64_t value) {
+  return static_cast<int64_t>(value >> 1 ^ -(value & 1));
+}
+
 /// A word with its `count` lowest bits set.
 inline uint64_t low_bits(size_t count) {
   return count >= 64 ? ~uint64_t{0} : (uint64_t{1} << count) - 1;

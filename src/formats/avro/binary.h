@@ -23,10 +23,6 @@ struct Long {
   const char* end;
 };
 
-inline int64_t from_zigzag(uint64_t bits) {
-  return static_cast<int64_t>(bits >> 1 ^ (0 - (bits & 1)));
-}
-
 Long read_long_bytewise(const char* at);
 
 inline int64_t read_long(const char*& at) {
@@ -45,7 +41,7 @@ inline int64_t read_long(const char*& at) {
 }
 
 inline char* put_long(char* out, int64_t value) {
-  uint64_t word = static_cast<uint64_t>(value) << 1 ^ static_cast<uint64_t>(value >> 63);
+  uint64_t word = to_zigzag(value);
   for (; word >> 56 != 0; word >>= 7) *out++ = static_cast<char>(word | 0x80);
   const auto more_bytes = static_cast<unsigned>(std::bit_width(word | 1) - 1) * 37 >> 8;  // By 7.
   word = (word & 0x000000000FFFFFFF) | (word & 0x00FFFFFFF0000000) << 4;

@@ -67,13 +67,6 @@ constexpr int width_code(int bits) {
   return bits <= 32 ? 24 + (bits - 25) / 2 : 28 + (bits - 33) / 8;
 }
 
-constexpr uint64_t to_zigzag(int64_t value) {
-  return static_cast<uint64_t>(value) << 1 ^ static_cast<uint64_t>(value >> 63);
-}
-constexpr int64_t from_zigzag(uint64_t value) {
-  return static_cast<int64_t>(value >> 1 ^ -(value & 1));
-}
-
 /// ORC fills a byte from its highest bit, and Arrow from its lowest.
 constexpr uint64_t with_mirrored_bytes(uint64_t word) {
   word = (word & 0x5555555555555555) << 1 | (word >> 1 & 0x5555555555555555);

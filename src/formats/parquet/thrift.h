@@ -43,7 +43,7 @@ class ThriftStruct {
     return *this;
   }
   ThriftStruct& integer(int64_t value) {
-    append_varint(static_cast<uint64_t>(value) << 1 ^ static_cast<uint64_t>(value >> 63), out_);
+    append_varint(to_zigzag(value), out_);
     return *this;
   }
   ThriftStruct& text(std::string_view value) {
