@@ -67,22 +67,22 @@ void ColumnReader::require_end() {
 }
 
 DataPtr ColumnReader::make_array(const Presence& values, arrow::BufferVector buffers) const {
-  buffers.insert(buffers.begin(), values.bitmap);
-  return arrow::ArrayData::Make(column.type, values.length, std::move(buffers),
-                                values.length - values.count);
+  buffers[0] = values.bitmap;
+  return std::make_shared<arrow::ArrayData>(column.type, values.length, std::move(buffers),
+                                            values.length - values.count);
 }
 
-std::shared_ptr<arrow::Buffer> offsets_of_slots(Buffer<int32_t> offsets, const Presence& values) {
-  return values.is_all() ? offsets.finish()
-                         : spread_offsets(offsets.data() + 1, values.slots, values.length);
+std::shared_ptr<arrow::Buffer> offsets_of_slots(Buffer<int32_t>& offsets, const Presence& values) {
+  if (values.is_all()) return std::exchange(offsets, {}).finish();
+  return spread_offsets(offsets.data() + 1, values.slots, values.length);
 }
 
 std::pair<std::shared_ptr<arrow::Buffer>, int32_t> read_offsets(IntegerDecoder& lengths,
                                                                 const Presence& values) {
   thread_local Buffer<int64_t> sizes;
   lengths.read(values.count, sizes);
-  Buffer<int32_t> offsets;
-  int32_t* out = offsets.extend(values.count + 1);
+  thread_local Buffer<int32_t> offsets;
+  int32_t* out = offsets.reset(values.count + 1);
   *out++ = 0;
   uint64_t total = 0;
   uint64_t all_bits = 0;
@@ -93,7 +93,7 @@ std::pair<std::shared_ptr<arrow::Buffer>, int32_t> read_offsets(IntegerDecoder& 
   if ((all_bits | total) >= INT32_MAX) {
     lengths.refuse("a length is false, or the values of a few rows are over 2 GB");
   }
-  return {offsets_of_slots(std::move(offsets), values), static_cast<int32_t>(total)};
+  return {offsets_of_slots(offsets, values), static_cast<int32_t>(total)};
 }
 
 }  // namespace decant::orc

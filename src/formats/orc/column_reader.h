@@ -74,7 +74,7 @@ class ColumnReader {
 
   virtual DataPtr read_values(const Presence& values) = 0;
 
-  /// Without its children, if it has any.
+  /// Without its children, if it has any. The first buffer is left null for the validity.
   [[nodiscard]] DataPtr make_array(const Presence& values, arrow::BufferVector buffers) const;
 
   const StripeContext& stripe;
@@ -88,8 +88,8 @@ class ColumnReader {
   bool is_required_;
 };
 
-/// From offsets for the values alone, to offsets for every slot.
-std::shared_ptr<arrow::Buffer> offsets_of_slots(Buffer<int32_t> offsets, const Presence& values);
+/// From offsets for the values alone, to offsets for every slot. It may empty them.
+std::shared_ptr<arrow::Buffer> offsets_of_slots(Buffer<int32_t>& offsets, const Presence& values);
 
 /// Reads the lengths of the values, and returns Arrow's offsets and the last of them.
 std::pair<std::shared_ptr<arrow::Buffer>, int32_t> read_offsets(IntegerDecoder& lengths,

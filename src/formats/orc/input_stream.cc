@@ -78,6 +78,8 @@ void InputStream::fill(size_t wanted) {
 }
 
 void InputStream::read(size_t size, Bytes& out) {
+  constexpr size_t kTrustedSize = size_t{1} << 20;
+  out.room(std::min(size, kTrustedSize));
   while (size > 0) {
     const std::string_view bytes = peek(1).substr(0, size);
     if (bytes.empty()) refuse_cut();

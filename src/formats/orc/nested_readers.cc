@@ -14,7 +14,7 @@ class StructReader final : public ColumnReader {
 
  private:
   DataPtr read_values(const Presence& values) override {
-    DataPtr array = make_array(values, {});
+    DataPtr array = make_array(values, {nullptr});
     for (const auto& child : children) array->child_data.push_back(child->read(values));
     return array;
   }
@@ -61,7 +61,7 @@ class ListReader final : public ColumnReader {
     if (column.kind == Kind::kMap) {
       items = {arrow::ArrayData::Make(column.type->field(0)->type(), total, {nullptr}, items, 0)};
     }
-    DataPtr array = make_array(values, {offsets});
+    DataPtr array = make_array(values, {nullptr, offsets});
     array->child_data = std::move(items);
     return array;
   }

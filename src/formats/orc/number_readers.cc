@@ -38,11 +38,11 @@ class BooleanReader final : public ColumnReader {
   DataPtr read_values(const Presence& values) override {
     Buffer<uint64_t> bits;
     data_.read_bits(values.count, bits);
-    if (values.is_all()) return make_array(values, {bits.finish()});
+    if (values.is_all()) return make_array(values, {nullptr, bits.finish()});
     Buffer<int32_t> trues;
     trues.advance(select_bits(bits.data(), values.count, trues.room(values.count)));
     for (int32_t& slot : trues) slot = values.slots[slot];
-    return make_array(values, {spread_validity(trues, values.length)});
+    return make_array(values, {nullptr, spread_validity(trues, values.length)});
   }
 
   BitDecoder& data_ = open<BitDecoder>(StreamKind::kData);
@@ -57,7 +57,7 @@ class PlainReader final : public ColumnReader {
  private:
   DataPtr read_values(const Presence& values) override {
     const auto read = [&](Bytes& out) { data_.read(values.count * sizeof(T), out); };
-    return make_array(values, {read_spread<T, char>(values, read)});
+    return make_array(values, {nullptr, read_spread<T, char>(values, read)});
   }
 
   Stream& data_ = open<Stream>(StreamKind::kData);
@@ -76,7 +76,7 @@ class IntegerReader final : public ColumnReader {
         if (!out.empty()) finish_narrow(out);
       }
     };
-    return make_array(values, {read_spread<T, int64_t>(values, read)});
+    return make_array(values, {nullptr, read_spread<T, int64_t>(values, read)});
   }
 
   void finish_narrow(std::span<int64_t> numbers) const {
@@ -108,7 +108,7 @@ class DecimalReader final : public ColumnReader {
         *next++ = own_scale == scale ? value : rescaled(value, own_scale, scale);
       }
     };
-    return make_array(values, {read_spread<Int128, Int128>(values, read)});
+    return make_array(values, {nullptr, read_spread<Int128, Int128>(values, read)});
   }
 
   Int128 next_value() {
@@ -152,7 +152,7 @@ class TimestampReader final : public ColumnReader {
                         ", as the metadata says that it does");
       }
     };
-    return make_array(values, {read_spread<int64_t, int64_t>(values, read)});
+    return make_array(values, {nullptr, read_spread<int64_t, int64_t>(values, read)});
   }
 
   IntegerDecoder& seconds_ = open_integers(StreamKind::kData, /*is_signed=*/true);

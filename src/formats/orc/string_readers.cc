@@ -1,60 +1,46 @@
 #include <arrow/array/data.h>
 #include <arrow/type.h>
-#include <simdutf.h>
 
-#include "decant/error.h"
+#include "core/check.h"
 #include "formats/orc/column_reader.h"
 #include "formats/orc/kernels.h"
+#include "formats/validate.h"
 #include "values/coded.h"
 
 namespace decant::orc {
 namespace {
 
-void require_utf8(std::span<const int32_t> offsets, std::string_view all, int64_t file_offset) {
-  if (simdutf::validate_ascii(all.data(), all.size())) return;
-  const auto is_inside_character = [&](int32_t at) {
-    return std::cmp_less(at, all.size()) && (all[at] & 0xC0) == 0x80;
-  };
-  if (simdutf::validate_utf8(all.data(), all.size()) &&
-      std::ranges::none_of(offsets, is_inside_character)) {
-    return;
-  }
-  for (size_t i = 1; i < offsets.size(); ++i) {
-    const std::string_view text = all.substr(offsets[i - 1], offsets[i] - offsets[i - 1]);
-    if (simdutf::validate_utf8(text.data(), text.size())) continue;
-    throw Error(Problem{
-        .reason = "a string is not UTF-8", .offset = file_offset, .text = std::string(text)});
-  }
-}
-
-/// Arrow's offsets and bytes.
-arrow::BufferVector read_strings(const arrow::DataType& type, IntegerDecoder& lengths,
-                                 InputStream& data, const Presence& values) {
-  const auto [offsets, size] = read_offsets(lengths, values);
-  Bytes bytes;
-  data.read(size, bytes);
-  if (type.id() == arrow::Type::STRING) {
-    require_utf8(offsets->span_as<int32_t>(), bytes.bytes(), data.offset());
-  }
-  return {offsets, bytes.finish()};
-}
-
-class DirectReader final : public ColumnReader {
+class StringReader : public ColumnReader {
  public:
   using ColumnReader::ColumnReader;
 
+ protected:
+  DataPtr read_strings(IntegerDecoder& lengths, InputStream& data, const Presence& values) const {
+    const auto [offsets, size] = read_offsets(lengths, values);
+    Bytes bytes;
+    data.read(size, bytes);
+    DataPtr array = make_array(values, {nullptr, offsets, bytes.finish()});
+    at_byte(data.offset(), [&] { require_utf8(*array); });
+    return array;
+  }
+};
+
+class DirectReader final : public StringReader {
+ public:
+  using StringReader::StringReader;
+
  private:
   DataPtr read_values(const Presence& values) override {
-    return make_array(values, read_strings(*column.type, lengths_, data_, values));
+    return read_strings(lengths_, data_, values);
   }
 
   InputStream& data_ = open<InputStream>(StreamKind::kData);
   IntegerDecoder& lengths_ = open_integers(StreamKind::kLength, /*is_signed=*/false);
 };
 
-class DictionaryReader final : public ColumnReader {
+class DictionaryReader final : public StringReader {
  public:
-  using ColumnReader::ColumnReader;
+  using StringReader::StringReader;
 
  private:
   DataPtr read_values(const Presence& values) override {
@@ -68,13 +54,15 @@ class DictionaryReader final : public ColumnReader {
       }
     }
     if (codes.empty() || !may_be_coded) return make_array(values, look_up(codes, values));
-    return as_coded(*make_array(values, {spread_as<int32_t>(codes.data(), values)}), dictionary_);
+    return as_coded(*make_array(values, {nullptr, spread_as<int32_t>(codes.data(), values)}),
+                    dictionary_);
   }
 
   /// This looks only at the slots that have a value, which in nested data may be few.
   [[nodiscard]] arrow::BufferVector look_up(std::span<const int64_t> codes,
                                             const Presence& values) const {
-    Buffer<int32_t> offsets;
+    thread_local Buffer<int32_t> offsets;
+    offsets.clear();
     Bytes bytes;
     offsets.push(0);
     if (!codes.empty()) {
@@ -91,7 +79,7 @@ class DictionaryReader final : public ColumnReader {
         copy_with_slack(out + offsets[i], entries + starts[codes[i]], ends[i] - offsets[i]);
       }
     }
-    return {offsets_of_slots(std::move(offsets), values), bytes.finish()};
+    return {nullptr, offsets_of_slots(offsets, values), bytes.finish()};
   }
 
   [[nodiscard]] DataPtr shared_dictionary() const {
@@ -105,7 +93,7 @@ class DictionaryReader final : public ColumnReader {
     const uint64_t size = stripe.footer.columns[column.id].dictionary_size;
     if (size >= INT32_MAX) lengths.refuse_cut();
     const Presence entries = Presence::all(static_cast<int32_t>(size));
-    const DataPtr read = make_array(entries, read_strings(*column.type, lengths, data, entries));
+    const DataPtr read = read_strings(lengths, data, entries);
     if (!lengths.at_end() || !data.at_end())
       data.refuse("a dictionary is longer than it should be");
     return dictionary = read;
