@@ -193,6 +193,15 @@ def test_old_dates_follow_the_files_calendar(writer, calendar, day):
     assert rows == [{"d": f"1000-01-0{day}", "t": f"1000-01-0{day}T12:00:00"}]
 
 
+def test_dates_from_spark_2_are_rebased_only_once():
+    with Path("a.orc").open("wb") as file, pyorc.Writer(file, "struct<d:date>") as writer:
+        writer.set_user_metadata(**{"org.apache.spark.version": b"2.4.8"})
+        writer.write((date(1000, 1, 6),))
+    for copy in "a.parquet", "a.avro":
+        decant("convert", "a.orc", copy)
+        assert column_text(copy) == column_text("a.orc")
+
+
 def little_memory():
     resource.setrlimit(resource.RLIMIT_DATA, (300 << 20, 300 << 20))
 

@@ -9,6 +9,7 @@
 #include "formats/orc/column_reader.h"
 #include "formats/orc/orc.h"
 #include "schema/stored_types.h"
+#include "values/julian.h"
 
 namespace decant::orc {
 namespace {
@@ -33,6 +34,7 @@ class OrcReader final : public Reader {
       throw Error("the file is a part of a Hive ACID table, whose changes decant does not merge",
                   "export the table from Hive");
     }
+    mark_as_gregorian(*file_.metadata);
     plan_columns(request.columns);
   }
 
