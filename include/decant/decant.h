@@ -38,9 +38,38 @@ Summary write(arrow::RecordBatchReader& batches, const std::string& output,
 std::shared_ptr<arrow::RecordBatchReader> scan(const Inputs& inputs, const ReadOptions& read = {},
                                                const RunOptions& run = {});
 
+/// One input may itself be a schema: Avro's, or what `decant schema --json` printed.
 std::shared_ptr<arrow::Schema> read_schema(const Inputs& inputs, const ReadOptions& read = {},
                                            const RunOptions& run = {});
 
+/// That schema for other tools. `language` is "avro", "arrow", "json-schema" or "sql".
+std::string describe_schema(const Inputs& inputs, const std::string& language,
+                            const ReadOptions& read = {}, const RunOptions& run = {});
+
 int64_t count_rows(const Inputs& inputs, const ReadOptions& read = {}, const RunOptions& run = {});
+
+/// A difference between the newest schema and an earlier one.
+struct SchemaChange {
+  std::string earlier;
+  bool is_backward = false;  ///< The newest schema is the reader's; or else it is the writer's.
+  bool breaks = false;       ///< If not, Avro reads the values, but may change them.
+  std::string path;          ///< Such as "items[].price"; empty for the root.
+  std::string problem;
+  std::string mend;
+};
+
+struct Compatibility {
+  struct Verdict {
+    std::string mode;
+    bool holds = true;
+  };
+  std::vector<Verdict> verdicts;
+  std::vector<SchemaChange> changes;
+};
+
+/// Compares the last of `versions`, each a schema or a data file, with those before it. `mode` is
+/// one of Confluent's, such as "backward-transitive"; without it there is a verdict for each.
+Compatibility check_compatibility(const Inputs& versions, const std::string& mode = {},
+                                  const ReadOptions& read = {}, const RunOptions& run = {});
 
 }  // namespace decant

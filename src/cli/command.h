@@ -16,12 +16,22 @@ struct Arguments {
   WriteOptions write;
   RunOptions run;
   int64_t head_rows = 10;
+  std::string language;
+  std::string mode;
   bool json = false;
   bool quiet = false;
 };
 
 /// The sets of options that a command can take.
-enum Takes : uint8_t { kInputs = 1, kWriting = 2, kOutputPath = 4, kRowCount = 8, kReport = 16 };
+enum Takes : uint8_t {
+  kInputs = 1,
+  kWriting = 2,
+  kOutputPath = 4,
+  kRowCount = 8,
+  kReport = 16,
+  kLanguage = 32,
+  kMode = 64,
+};
 
 struct Command {
   std::string_view name;
@@ -36,7 +46,11 @@ extern const Command kCat;
 extern const Command kHead;
 extern const Command kCount;
 extern const Command kSchema;
+extern const Command kCompat;
 extern const Command kFormats;
+
+/// Makes the exit status 1, even if standard output is closed early.
+void answer_no();
 
 /// Writes to standard output, and throws if that fails.
 void print(std::string_view text);

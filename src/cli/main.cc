@@ -14,7 +14,10 @@ namespace decant::cli {
 namespace {
 
 constexpr int kDone = 0;
+constexpr int kNo = 1;
 constexpr int kFailed = 2;
+
+volatile std::sig_atomic_t answer = kDone;
 
 void tune_process() {
   // A second allocator would keep its own reserve of freed memory, which costs up to 100 MB.
@@ -32,7 +35,8 @@ void tune_process() {
 }
 
 int run(int argc, char** argv) {
-  static constexpr std::array kCommands{&kConvert, &kCat, &kHead, &kCount, &kSchema, &kFormats};
+  static constexpr std::array kCommands{&kConvert, &kCat,    &kHead,   &kCount,
+                                        &kSchema,  &kCompat, &kFormats};
   try {
     Arguments arguments;
     const Command* const command = parse(kCommands, argc, argv, arguments);
@@ -43,7 +47,7 @@ int run(int argc, char** argv) {
       if (command != &kCat && command != &kHead) arguments.run.on_progress = show_progress;
     }
     command->run(arguments);
-    return kDone;
+    return answer;
   } catch (const std::exception&) {
     remark("error: " + current_error().problem().describe());
     return kFailed;
@@ -51,6 +55,8 @@ int run(int argc, char** argv) {
 }
 
 }  // namespace
+
+void answer_no() { answer = kNo; }
 
 void print(std::string_view text) {
   clear_progress();
@@ -64,7 +70,7 @@ void print(std::string_view text) {
 int main(int argc, char** argv) {
   decant::cli::tune_process();
   // A reader that has had enough is no failure. A file size limit is one, and gets its message.
-  std::ignore = std::signal(SIGPIPE, [](int) { std::_Exit(decant::cli::kDone); });
+  std::ignore = std::signal(SIGPIPE, [](int) { std::_Exit(decant::cli::answer); });
   std::ignore = std::signal(SIGXFSZ, SIG_IGN);
   // Nothing is buffered, and unloading Arrow's hundred libraries would take as long as a small job.
   std::_Exit(decant::cli::run(argc, argv));

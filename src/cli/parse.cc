@@ -187,7 +187,22 @@ void add_options(CLI::App& app, uint8_t takes, Arguments& arguments) {
         "-n,--rows", 0, [&](int64_t rows) { arguments.head_rows = rows; },
         "How many rows (default: 10)");
   }
+  const CLI::Validator not_empty(
+      [](const std::string& text) { return text.empty() ? "it is empty" : ""; }, "");
   if ((takes & kReport) != 0) general.flag("--json", arguments.json, true, "Report as JSON");
+  if ((takes & kLanguage) != 0) {
+    general
+        .value("--as", "LANGUAGE", arguments.language,
+               "For other tools: avro, arrow, json-schema or sql")
+        ->check(not_empty)
+        ->excludes("--json");
+  }
+  if ((takes & kMode) != 0) {
+    general
+        .value("--mode", "MODE", arguments.mode,
+               "backward, forward or full, each also with -transitive, or none")
+        ->check(not_empty);
+  }
   if ((takes & kInputs) == 0) return;
   app.add_option("INPUT", arguments.paths, "Files; - is standard input")
       ->option_text("...")

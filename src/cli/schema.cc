@@ -9,6 +9,10 @@ namespace decant::cli {
 namespace {
 
 void run(Arguments& arguments) {
+  if (!arguments.language.empty()) {
+    return print(
+        describe_schema(arguments.paths, arguments.language, arguments.read, arguments.run));
+  }
   const SchemaPtr schema = read_schema(arguments.paths, arguments.read, arguments.run);
   if (arguments.json) return print(schema_json(*schema));
   std::vector<Columns::Row> rows;
@@ -26,12 +30,15 @@ const Command kSchema{
     .summary = "Print the columns and their types",
     .details =
         R"(Text is typed by all of its values. With --json, the result is what --schema takes.
+The input may be an Avro schema too.
 
 Examples:
   decant schema trips.parquet
+  decant schema trips.csv --as avro > trips.avsc
+  decant schema trips.avsc --as sql
   decant schema monday.csv --json > trips.schema.json
   decant convert tuesday.csv tuesday.parquet --schema trips.schema.json)",
-    .takes = kInputs | kReport,
+    .takes = kInputs | kReport | kLanguage,
     .run = run,
 };
 

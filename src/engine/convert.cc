@@ -10,11 +10,6 @@
 namespace decant {
 namespace {
 
-TypePtr dates_as_timestamps(const TypePtr& type) {
-  if (type->id() == arrow::Type::DATE64) return arrow::timestamp(arrow::TimeUnit::MILLI);
-  return with_children(type, dates_as_timestamps);
-}
-
 /// A date64 is carried as a date, which takes a pass to be sure of: some writers put times in it.
 SchemaPtr stored_schema(Table& table, const Format& format, const ReadOptions& read,
                         const RunOptions& run) {

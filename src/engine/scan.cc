@@ -50,19 +50,6 @@ std::shared_ptr<arrow::RecordBatchReader> scan(const Inputs& inputs, const ReadO
   return with_own_errors([&] { return std::make_shared<Scan>(inputs, read, run); });
 }
 
-SchemaPtr read_schema(const Inputs& inputs, const ReadOptions& read, const RunOptions& run) {
-  return with_own_errors([&] {
-    Table table(inputs, read, run, {.for_schema_file = true});
-    // Only a pass that converts collects the bad rows.
-    if (!read.rejects.empty()) {
-      for (BatchStream batches(table, read.limit, Budget(run)); batches.next();) {
-      }
-    }
-    table.finish();
-    return table.schema();
-  });
-}
-
 int64_t count_rows(const Inputs& inputs, const ReadOptions& read, const RunOptions& run) {
   return with_own_errors([&] {
     // With declared types, which rows are set aside depends on their values.

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "core/check.h"
-#include "engine/input.h"
 
 namespace decant {
 
@@ -54,7 +53,7 @@ class Table::MemberPart final : public Part {
 };
 
 Table::Table(const Inputs& inputs, const ReadOptions& options, const RunOptions& run,
-             Purpose purpose)
+             const Purpose& purpose, const Input* opened)
     : options_(options),
       run_(run),
       choice_(options, purpose.demanded),
@@ -65,7 +64,7 @@ Table::Table(const Inputs& inputs, const ReadOptions& options, const RunOptions&
   choice_.with_spellings = purpose.for_schema_file;
   for (const std::string& path : inputs) {
     if (is_same_path(options.rejects, path) && path != "-") throw Error("--rejects names an input");
-    const Input input = open_input(path, options);
+    const Input input = opened != nullptr ? *opened : open_input(path, options);
     const ReadRequest request{.name = input.name,
                               .source = input.source,
                               .is_file = input.is_file,

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "decant/decant.h"
+#include "engine/input.h"
 #include "engine/ordered_work.h"
 #include "formats/text/text_inputs.h"
 #include "schema/projection.h"
@@ -26,7 +27,9 @@ struct Purpose {
 /// The inputs as one table. The options outlive it.
 class Table {
  public:
-  Table(const Inputs& inputs, const ReadOptions& options, const RunOptions& run, Purpose purpose);
+  /// `opened` is the one input, if the caller has looked into it: a pipe cannot be opened again.
+  Table(const Inputs& inputs, const ReadOptions& options, const RunOptions& run,
+        const Purpose& purpose, const Input* opened = nullptr);
 
   [[nodiscard]] const SchemaPtr& schema() const { return schema_; }
   [[nodiscard]] size_t input_count() const { return members_.size(); }

@@ -319,9 +319,14 @@ bool avro_holds(const arrow::DataType& type) {
   }
 }
 
+std::optional<std::string> avro_text_of(const arrow::Schema& schema) {
+  if (!schema.metadata() || !schema.metadata()->Contains(kAvroSchemaKey)) return std::nullopt;
+  return *schema.metadata()->Get(kAvroSchemaKey);
+}
+
 AvroSchema avro_schema_of(const arrow::Schema& schema) {
-  if (schema.metadata() && schema.metadata()->Contains(kAvroSchemaKey)) {
-    AvroSchema own(*schema.metadata()->Get(kAvroSchemaKey));
+  if (const std::optional<std::string> text = avro_text_of(schema)) {
+    AvroSchema own(*text);
     if (describes(own, schema)) return own;
   }
   return AvroSchema("{" + ToAvro().record_of(carried_schema(schema, avro_holds)->fields(), "Row") +

@@ -15,6 +15,8 @@ namespace decant {
 /// defaults and symbols that Arrow has no place for.
 constexpr const char* kAvroSchemaKey = "decant:avro.schema";
 
+std::optional<std::string> avro_text_of(const arrow::Schema& schema);
+
 /// The fields of the root record; any other root is one field named `value`.
 std::vector<AvroType::Field> avro_columns(const AvroSchema& schema);
 

@@ -4,7 +4,6 @@
 #include <arrow/array/util.h>
 #include <arrow/extension/json.h>
 #include <arrow/type.h>
-#include <arrow/util/key_value_metadata.h>
 
 #include <algorithm>
 #include <unordered_map>
@@ -127,8 +126,8 @@ Declared declare(const std::shared_ptr<arrow::Field>& field) {
 
 DeclaredSchema::DeclaredSchema(const arrow::Schema& schema, Role role) {
   std::unordered_map<std::string_view, const Declared*> described;
-  if (schema.metadata() && schema.metadata()->Contains(kAvroSchemaKey)) {
-    const AvroSchema& avro = avro_.emplace(*schema.metadata()->Get(kAvroSchemaKey));
+  if (const std::optional<std::string> text = avro_text_of(schema)) {
+    const AvroSchema& avro = avro_.emplace(*text);
     root_.field = arrow::field("", arrow::struct_(arrow_schema_of(avro)->fields()));
     root_.avro = &avro.root();
     Builder(role).record(root_, avro_columns(avro));

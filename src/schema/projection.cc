@@ -66,11 +66,6 @@ void require_column(const arrow::Schema& schema, const std::string& name, std::s
               "the columns are " + listed(schema.field_names()));
 }
 
-std::optional<std::string> avro_text_of(const arrow::Schema& schema) {
-  if (!schema.metadata() || !schema.metadata()->Contains(kAvroSchemaKey)) return std::nullopt;
-  return *schema.metadata()->Get(kAvroSchemaKey);
-}
-
 /// Without the entries that describe columns or rows, and so may no longer be true.
 std::shared_ptr<const arrow::KeyValueMetadata> without_descriptions(const arrow::Schema& schema) {
   if (!schema.metadata()) return nullptr;

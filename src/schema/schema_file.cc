@@ -18,8 +18,6 @@ namespace {
 
 constexpr int64_t kVersion = 1;
 
-constexpr const char* kSpellingKey = "decant:written";
-
 /// Each spelling by an example of it.
 const std::array<std::pair<std::string_view, Spelling>, 6> kSpellings{{
     {"1234.5", {.point = '.'}},

@@ -23,6 +23,7 @@ std::optional<SchemaLanguage> schema_language(const std::string& text);
 
 /// How a text column wrote its numbers or dates goes into the schema file, since a value alone may
 /// not show it. On the way it rides in the field's metadata.
+constexpr const char* kSpellingKey = "decant:written";
 std::shared_ptr<arrow::Field> with_spelling(const arrow::Field& field, const Spelling& spelling);
 Spelling spelling_of(const arrow::Field& field);
 

@@ -85,6 +85,11 @@ TypePtr with_children(const TypePtr& type, const std::function<TypePtr(const Typ
   }
 }
 
+TypePtr dates_as_timestamps(const TypePtr& type) {
+  if (type->id() == Type::DATE64) return arrow::timestamp(arrow::TimeUnit::MILLI);
+  return with_children(type, dates_as_timestamps);
+}
+
 ArrayPtr storage_of(const ArrayPtr& array) {
   if (array->type_id() != Type::EXTENSION) return array;
   return static_cast<const arrow::ExtensionArray&>(*array).storage();

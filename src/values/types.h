@@ -44,6 +44,9 @@ bool contains_type(const arrow::DataType& type,
 /// The same kind of type, with `change` applied to the types directly inside it, in order.
 TypePtr with_children(const TypePtr& type, const std::function<TypePtr(const TypePtr&)>& change);
 
+/// With each date64, which may hold a time of day, as a timestamp.
+TypePtr dates_as_timestamps(const TypePtr& type);
+
 /// `field` with another type. A union's nulls lie in its members, so what stands in for one is
 /// nullable.
 std::shared_ptr<arrow::Field> with_type(const arrow::Field& field, const TypePtr& type);

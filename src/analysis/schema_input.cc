@@ -1,0 +1,76 @@
+#include "analysis/schema_input.h"
+
+#include <arrow/type.h>
+
+#include "core/check.h"
+#include "core/strings.h"
+#include "engine/batches.h"
+#include "engine/input.h"
+#include "schema/avro_types.h"
+#include "schema/schema_file.h"
+
+namespace decant {
+namespace {
+
+/// The whole text, if it is short enough to be a schema.
+std::string short_text(Source& source) {
+  constexpr int64_t kLongest = int64_t{4} << 20;
+  return source.has_byte_at(kLongest) ? "" : source.read_text(0, kLongest);
+}
+
+/// `--select` and `--cast` apply to a schema as they would to its table.
+SchemaPtr chosen(const SchemaPtr& schema, const ReadOptions& read) {
+  ColumnChoice choice(read);
+  choice.with_spellings = true;
+  return table_schema({&schema, 1}, choice, /*is_whole=*/true);
+}
+
+SchemaPtr schema_of_data(const Inputs& inputs, const ReadOptions& read, const RunOptions& run,
+                         const Input* opened) {
+  Table table(inputs, read, run, {.for_schema_file = true}, opened);
+  // Only a pass that converts collects the bad rows.
+  if (!read.rejects.empty()) {
+    for (BatchStream batches(table, read.limit, Budget(run)); batches.next();) {
+    }
+  }
+  table.finish();
+  return table.schema();
+}
+
+}  // namespace
+
+SchemaInput::SchemaInput(const Inputs& inputs, const ReadOptions& read, const RunOptions& run) {
+  std::optional<Input> input;
+  if (inputs.size() == 1 && read.from.empty() && read.records.empty()) {
+    if (lower(inputs[0]).ends_with(".avsc")) {
+      document_ = read_avro_schema(inputs[0]);
+    } else if (input = open_input(inputs[0], read); input->format->name == "json") {
+      in_file(input->name, [&] {
+        const std::string text = short_text(*input->source);
+        const std::optional<SchemaLanguage> language = schema_language(text);
+        if (language == SchemaLanguage::kAvro) document_.emplace(text);
+        if (language == SchemaLanguage::kOwn) schema_ = chosen(parse_schema_file(text), read);
+      });
+    }
+  }
+  if (document_ && !(read.select.empty() && read.casts.empty() && read.schema.empty())) {
+    schema_ = in_file(inputs[0], [&] { return chosen(arrow_schema_of(*document_), read); });
+    document_.reset();
+  }
+  if (!document_ && !schema_)
+    schema_ = schema_of_data(inputs, read, run, input ? &*input : nullptr);
+}
+
+SchemaPtr SchemaInput::arrow() const { return document_ ? arrow_schema_of(*document_) : schema_; }
+
+AvroSchema SchemaInput::avro() const { return document_ ? *document_ : avro_schema_of(*schema_); }
+
+bool SchemaInput::has_own_names(const AvroSchema& avro) const {
+  return document_ || avro_text_of(*schema_) == avro.json();
+}
+
+SchemaPtr read_schema(const Inputs& inputs, const ReadOptions& read, const RunOptions& run) {
+  return with_own_errors([&] { return SchemaInput(inputs, read, run).arrow(); });
+}
+
+}  // namespace decant

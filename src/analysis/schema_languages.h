@@ -1,0 +1,20 @@
+#pragma once
+
+// A table's schema for other tools. docs/evolution.md says how each carries the types it lacks.
+
+#include <string>
+#include <string_view>
+
+#include "values/types.h"
+
+namespace decant {
+
+/// In the JSON form of Arrow's integration tests, on one line.
+std::string arrow_json(const arrow::Schema& schema);
+
+/// Of one line of the JSON Lines that decant writes, on one line.
+std::string json_schema(const arrow::Schema& schema);
+
+std::string create_table(const arrow::Schema& schema, std::string_view table);
+
+}  // namespace decant
