@@ -1,5 +1,6 @@
 #include <arrow/array/data.h>
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 
 #include "core/check.h"
 #include "formats/orc/column_reader.h"

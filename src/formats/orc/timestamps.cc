@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "decant/error.h"
+#include "core/check.h"
 #include "values/julian.h"
 
 namespace decant::orc {
@@ -32,7 +32,8 @@ bool count_ticks(std::span<int64_t> seconds, std::span<const int64_t> nanos) {
 }  // namespace
 
 WriterClock::WriterClock(const File& file, const StripeFooter& stripe, const Column& column)
-    : zone_(column.kind == Kind::kInstant ? "UTC" : stripe.zone),
+    : zone_(at_byte(stripe.offset,
+                    [&] { return JavaZone(column.kind == Kind::kInstant ? "UTC" : stripe.zone); })),
       is_from_java_(file.is_from_java),
       is_julian_(file.is_julian),
       epoch_(kEpoch - zone_.stretch_at(kEpoch - zone_.stretch_at(kEpoch).offset).offset) {
