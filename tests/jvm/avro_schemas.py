@@ -36,7 +36,7 @@ class NoDefaultError(Exception):
 
 class Generator:
     def __init__(self, rng, plain=False):
-        """A `plain` schema has no logical types and no recursion, so any bytes are values of it."""
+        """A `plain` schema is for Java's random data: no logical types, and no recursion."""
         self.rng = rng
         self._plain = plain
         self._count = 0
@@ -96,7 +96,7 @@ class Generator:
 
     def changed(self, root, changes):
         root = deepcopy(root)
-        self._named = [kind for kind in _types(root) if "name" in kind]
+        self._named = [] if self._plain else [kind for kind in _types(root) if "name" in kind]
         for _ in range(changes):
             kinds = _types(root)
             [kind] = self.rng.choices(kinds, [WEIGHTS.get(each["type"], 1) for each in kinds])
@@ -123,7 +123,8 @@ class Generator:
         old, space = kind["name"], kind["namespace"]
         if self.rng.random() < 0.75:
             kind["name"] = self.name("Renamed")
-        if self.rng.random() < 0.5:
+        # Java's reader forgets the aliases of fields once their record has moved.
+        if not self._plain and self.rng.random() < 0.5:
             kind["namespace"] = self.rng.choice(NAMESPACES)
         kind["aliases"] = self.rng.choice([[], [old], [f"{space}.{old}"], [f"elsewhere.{old}"]])
 

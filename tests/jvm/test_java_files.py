@@ -1,6 +1,7 @@
 """Java's Avro reads what we write, and we read what it writes."""
 
 import json
+import re
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from random import Random
@@ -9,7 +10,7 @@ import avro_schemas
 import pyarrow as pa
 import pytest
 from java_avro import CODEC_NAMES
-from program import decant, read, write, write_stream
+from program import attempt, decant, read, write, write_stream
 from random_tables import LEAVES, random_fields, random_table
 from stored import assert_same_rows, assert_same_stored, stored_rows
 
@@ -117,3 +118,24 @@ def test_javas_random_data(java, seed):
     write_avro(table.replace_schema_metadata(), "--avro-schema", write("a.avsc", text))
     assert java.schema("ours.avro").equals(java.parse(text))
     assert_java_reads(java, "ours.avro", table)
+
+
+def test_schema_resolves_as_in_java(java):
+    compared = 0
+    for seed in range(90):
+        generator = avro_schemas.Generator(Random(seed), plain=True)
+        first = generator.record(depth=2)
+        old, new = map(avro_schemas.text, [first, generator.changed(first, changes=2)])
+        if old == new or not java.can_read(reader=new, writer=old):
+            continue
+        java.write_random("old.avro", java.parse(old), count=10, seed=seed)
+        options = "--schema", write("new.avsc", new), "--overwrite"
+        result = attempt("convert", "old.avro", "new.feather", *options)
+        # Where decant refuses, Java rounds, mends the text or gives rows of defaults.
+        if re.search("allow rounding|UTF-?8|none of its columns", result.err):
+            continue
+        assert result.status == 0, f"{result.err}\nold: {old}\nnew: {new}"
+        rows = stored_rows(read("new.feather"), "avro")
+        assert java.read("old.avro", java.parse(new)) == rows, f"\nold: {old}\nnew: {new}"
+        compared += 1
+    assert compared >= 25

@@ -19,6 +19,11 @@ def time_of(step):
     return datetime(1970, 1, 1, tzinfo=UTC) + timedelta(microseconds=step * 1_000_777)
 
 
+def long_at_the_ends(step):
+    """The extremes of each index entry are too long for statistics to hold whole."""
+    return f"{step + ROWS:06}" + "é" * 600 * (step % 5000 in {0, 4998})
+
+
 # Each column rises with the row, through zero or 1970, and only even steps occur.
 COLUMNS = {
     "int": (pa.int32(), lambda step: step),
@@ -28,7 +33,7 @@ COLUMNS = {
     "decimal": (pa.decimal128(12, 2), lambda step: Decimal(step) / 100),
     "wide_decimal": (pa.decimal128(30, 4), lambda step: Decimal(step) * 10**20),
     "text": (pa.string(), lambda step: "aé日🙂"[(step + ROWS) // MIDDLE] + f"{step + ROWS:06}"),
-    "long_text": (pa.string(), lambda step: f"{step + ROWS:06}" + "é" * 600 * (step % 5000 == 0)),
+    "long_text": (pa.string(), long_at_the_ends),
     "day": (pa.date32(), lambda step: date(1970, 1, 1) + timedelta(step)),
     "instant": (pa.timestamp("us", "UTC"), time_of),
     "wall": (pa.timestamp("us"), time_of),
