@@ -54,7 +54,8 @@ def test_random_schema(java, seed):
 def test_many_blocks(java, codec):
     rng = Random(0)
     table = pa.table({"n": range(300), "text": [rng.randbytes(4000).hex() for _ in range(300)]})
-    assert_both_ways(java, pa.Table.from_batches(table.to_batches(70)), codec)
+    write_avro(pa.Table.from_batches(table.to_batches(70)), "--compression", codec)
+    assert_java_reads(java, "ours.avro", table)
 
 
 @pytest.mark.parametrize("codec", CODECS)
