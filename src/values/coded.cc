@@ -67,6 +67,21 @@ int64_t decoded_bytes(const arrow::ArrayData& coded) {
   return bytes;
 }
 
+/// From a sample, unless one entry that it misses could be very long.
+int64_t estimated_bytes(const arrow::ArrayData& coded) {
+  constexpr int64_t kStep = 31;
+  const arrow::ArrayData& dictionary = *coded.dictionary;
+  if (dictionary.type->byte_width() >= 0 || dictionary.buffers[2]->size() > int64_t{2} << 20)
+    return decoded_bytes(coded);
+  const auto* const starts = dictionary.GetValues<int32_t>(1);
+  const auto* const codes = coded.GetValues<int32_t>(1);
+  int64_t bytes = 4 * coded.length;
+  for (int64_t i = 0; i < coded.length; i += kStep) {
+    bytes += std::min(kStep, coded.length - i) * (starts[codes[i] + 1] - starts[codes[i]]);
+  }
+  return bytes;
+}
+
 arrow::BufferVector gather_strings(const arrow::ArrayData& coded) {
   const int64_t size = decoded_bytes(coded);
   if (!std::in_range<int32_t>(size)) throw Error("the strings of one batch are over 2 GB");
@@ -111,7 +126,7 @@ DataPtr decoded(const arrow::ArrayData& coded) {
 }
 
 int64_t buffer_bytes(const arrow::ArrayData& array) {
-  if (is_coded(array)) return decoded_bytes(array);
+  if (is_coded(array)) return estimated_bytes(array);
   int64_t bytes = 0;
   for (const auto& buffer : array.buffers) bytes += buffer ? buffer->size() : 0;
   for (const auto& child : array.child_data) bytes += buffer_bytes(*child);

@@ -27,7 +27,7 @@ DataPtr as_coded(const arrow::ArrayData& codes, DataPtr dictionary);
 /// The values that a coded array stands for.
 DataPtr decoded(const arrow::ArrayData& coded);
 
-/// The size of any array's buffers; of a coded one, as if it were decoded.
+/// The size of any array's buffers; of a coded one, roughly as if it were decoded.
 int64_t buffer_bytes(const arrow::ArrayData& array);
 
 }  // namespace decant

@@ -120,7 +120,8 @@ char* print_time_of_day(char* out, int64_t ticks, arrow::TimeUnit::type unit) {
   return with_unit(unit, [&]<arrow::TimeUnit::type kUnit> { return put_clock<kUnit>(out, ticks); });
 }
 
-char* print_timestamp(char* out, int64_t ticks, arrow::TimeUnit::type unit, bool zoned) {
+[[gnu::flatten]] char* print_timestamp(char* out, int64_t ticks, arrow::TimeUnit::type unit,
+                                       bool zoned) {
   out = with_unit(unit, [&]<arrow::TimeUnit::type kUnit> {
     constexpr int64_t kPerDay = kSecondsPerDay * ticks_per_second(kUnit);
     char* const clock = put(print_date(out, floor_divide(ticks, kPerDay)), "T");

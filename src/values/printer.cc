@@ -108,6 +108,14 @@ Pieces Printer::print_coded(const Selection& codes) {
   } else {
     codes.for_each([&](size_t i, int64_t at) { bytes += (spans[i] = entries[all[at]]).size; });
   }
+  // The rows are joined soon, and the entries of large dictionaries are not all in cache.
+  constexpr size_t kCachedBytes = size_t{32} << 10;
+  if (text_.size() > kCachedBytes) {
+    for (const char* const text = text_.data(); const Span span : all_spans_) {
+      __builtin_prefetch(text + span.at, /*rw=*/0, /*locality=*/2);
+      __builtin_prefetch(text + span.at + 31, /*rw=*/0, /*locality=*/2);
+    }
+  }
   return {.text = text_.bytes(), .spans = all_spans_, .bytes = bytes};
 }
 

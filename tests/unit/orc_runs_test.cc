@@ -104,8 +104,8 @@ TEST(OrcKernels, ShapeOfIntegersEqualsAPlainLoops) {
       ASSERT_EQ(shape.min, std::ranges::min(values));
       ASSERT_EQ(shape.max, std::ranges::max(values));
       uint64_t sum = 0;
-for (const int64_t value : values) sum += value;
-ASSERT_EQ(static_cast<uint64_t>(shape.sum), sum);
+      for (const int64_t value : values) sum += value;
+      ASSERT_EQ(static_cast<uint64_t>(shape.sum), sum);
       ASSERT_EQ(shape.min_step, std::ranges::min(steps));
       ASSERT_EQ(shape.max_step, std::ranges::max(steps));
       ASSERT_EQ(shape.changes, steps.size() - std::ranges::count(steps, 0));

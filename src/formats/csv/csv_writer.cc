@@ -4,6 +4,7 @@
 #include <arrow/type.h>
 #include <arrow/type_traits.h>
 
+#include <array>
 #include <cctype>
 
 #include "core/check.h"
@@ -15,81 +16,105 @@
 namespace decant {
 namespace {
 
-/// When a field needs quotes, and how it gets them.
 struct Quoting {
   char delimiter;
   std::string null;
   bool escapes_formulas;
   bool is_lone_column;
 
-  /// Whether the text could pass for a null, or alone on its line for several fields.
-  [[nodiscard]] bool misleads(std::string_view text) const {
-    const std::string_view bare = trim(text);
-    return bare.empty() || bare == null ||
-           (is_lone_column && text.find_first_of(",;| ") != std::string::npos);
-  }
-
+  /// Whether no value of the type can need quotes.
   [[nodiscard]] bool spares(const arrow::DataType& type) const {
     const bool is_in_numbers =
         std::isalnum(delimiter) != 0 || std::string_view("+-.:").contains(delimiter);
     const bool is_number = arrow::is_primitive(type.id()) || arrow::is_decimal(type.id());
     return is_number && !is_in_numbers && null.empty();
   }
+};
 
-  /// Writes at most three bytes more than the text, and one for each special byte.
-  char* put(char* out, const SpecialBytes& specials, Span span, bool is_string, bool quote) const {
-    const std::string_view text = specials.text().substr(span.at, span.size);
-    const bool is_formula = escapes_formulas && is_string && !text.empty() &&
-                            std::string_view("=+-@\t\r").contains(text[0]);
-    const size_t quotes = quote || specials.has_any(span.at, span.size) ? 1 : 0;
+/// Makes fields of the parts of one text.
+class Quoter {
+ public:
+  Quoter(const Quoting& quoting, bool is_string)
+      : quoting_(quoting),
+        formula_starts_(quoting.escapes_formulas && is_string ? "=+-@\t\r" : "") {
+    needs_a_look_.fill(quoting.is_lone_column);
+    for (const char c : " \t" + quoting.null.substr(0, 1) + std::string(formula_starts_)) {
+      needs_a_look_[static_cast<uint8_t>(c)] = true;
+    }
+  }
+
+  /// Returns how many bytes the fields may add to the text, besides three for each.
+  size_t take(std::string_view text) {
+    specials_.mark(text, '"', quoting_.delimiter);
+    return quotes_.mark(text, '"', '"');
+  }
+
+  char* put(char* out, Span span, bool quote) const {
+    const std::string_view text(quotes_.text().data() + span.at, span.size);
+    bool is_formula = false;
+    if (text.empty() || needs_a_look_[static_cast<uint8_t>(text[0])]) [[unlikely]] {
+      quote = quote || misleads(text);
+      is_formula = !text.empty() && formula_starts_.contains(text[0]);
+    }
+    const size_t quotes = quote || specials_.has_any(span.at, span.size) ? 1 : 0;
     *out = '"';
     out += quotes;
     if (is_formula) *out++ = '\'';
-    out = specials.copy(out, span.at, span.size, [](char* at, char c) {
+    out = quotes_.copy(out, span.at, span.size, [](char* at, char c) {
       at[0] = at[1] = c;
       return at + (c == '"' ? 2 : 1);
     });
     *out = '"';
     return out + quotes;
   }
+
+ private:
+  /// Whether the text could pass for a null, or alone on its line for several fields.
+  [[nodiscard]] bool misleads(std::string_view text) const {
+    const std::string_view bare = trim(text);
+    return bare.empty() || bare == quoting_.null ||
+           (quoting_.is_lone_column && text.find_first_of(",;| ") != std::string::npos);
+  }
+
+  Quoting quoting_;
+  std::string_view formula_starts_;
+  std::array<bool, 256> needs_a_look_{};  // By a field's first byte.
+  SpecialBytes specials_;
+  SpecialBytes quotes_;
 };
 
 class FieldPrinter final : public Printer {
  public:
   FieldPrinter(const TypePtr& type, const std::string& prefix, const Quoting& quoting)
       : Printer({.prefix = prefix, .null = prefix + quoting.null}),
-        quoting_(quoting),
         plain_(type->id() == arrow::Type::STRING ? nullptr
-                                                 : make_text_printer(type, Style::kPlain)) {}
+                                                 : make_text_printer(type, Style::kPlain)),
+        quoter_(quoting, /*is_string=*/!plain_) {}
 
  private:
-  void print_values(const Selection& values) override {
+  [[gnu::flatten]] void print_values(const Selection& values) override {
     const Pieces texts = plain_ ? plain_->print(values) : strings_.of(values);
-    const size_t specials = specials_.mark(texts.text, '"', quoting_.delimiter);
-    each(values, texts.bytes + 3 * values.count + specials, [&](char* out, size_t i, int64_t) {
-      return quoting_.put(out, specials_, texts.spans[i], !plain_, quoting_.misleads(texts[i]));
-    });
+    each(values, texts.bytes + 3 * values.count + quoter_.take(texts.text),
+         [&](char* out, size_t i, int64_t) { return quoter_.put(out, texts.spans[i], false); });
   }
 
-  Quoting quoting_;
   PrinterPtr plain_;
+  Quoter quoter_;
   StringPieces strings_;
-  SpecialBytes specials_;
 };
 
 std::string header_of(const arrow::Schema& schema, const Quoting& quoting) {
+  Quoter quoter(quoting, /*is_string=*/true);
   Bytes out;
   for (const auto& field : schema.fields()) {
     const std::string& name = field->name();
     // Readers trim names, and look for the delimiter in them.
     const bool misleads = name != trim(name) || name.find_first_of(",;|\t") != std::string::npos ||
-                          name.starts_with("\xEF\xBB\xBF") || quoting.misleads(name);
+                          name.starts_with("\xEF\xBB\xBF");
     Bytes text;
     text.append_text(name);
-    SpecialBytes specials;
-    char* const at =
-        out.room(name.size() + 3 + specials.mark(text.bytes(), '"', quoting.delimiter));
-    out.end_at(quoting.put(at, specials, {0, static_cast<uint32_t>(name.size())}, true, misleads));
+    char* const at = out.room(name.size() + 3 + quoter.take(text.bytes()));
+    out.end_at(quoter.put(at, {0, static_cast<uint32_t>(name.size())}, misleads));
     out.push(quoting.delimiter);
   }
   if (!out.empty()) out.back() = '\n';
