@@ -5,11 +5,14 @@ import re
 import subprocess
 import sys
 import zipfile
+from datetime import datetime
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
+import pyorc
 
 ROOT = Path(__file__).resolve().parent.parent
 TOOLCHAIN = ROOT / ".dev" / "env"
@@ -43,6 +46,14 @@ def test_wheel_converts_with_its_own_libraries(tmp_path):
     )
     expected = pyarrow.csv.read_csv(TRIPS, convert_options=options)
     assert pyarrow.parquet.read_table(target).to_pylist() == expected.to_pylist()
+
+    # A time zone's rules are found with no variable that points to them.
+    zone = ZoneInfo("America/Los_Angeles")
+    summer = tmp_path / "summer.orc"
+    with summer.open("wb") as file, pyorc.Writer(file, "timestamp", timezone=zone) as writer:
+        writer.write(datetime(2024, 7, 1, 12, tzinfo=zone))
+    shown = subprocess.check_output([venv / "bin" / "decant", "cat", summer], env={})
+    assert shown == b'{"value":"2024-07-01T12:00:00"}\n'
 
     log = "".join(path.read_text() for path in tmp_path.glob("loader.*"))
     loaded = [Path(path).resolve() for path in re.findall(r"calling init: (.+)", log)]
