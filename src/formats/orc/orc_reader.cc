@@ -50,7 +50,7 @@ class OrcReader final : public Reader {
         std::min(static_cast<double>(size.rows), static_cast<double>(size.bytes) / row_bytes_);
     double parts = std::ceil(rows / std::max(most_rows, 1.0));
     const double shared = std::ceil(parts / size.threads) * size.threads;
-    if (size.rows < INT32_MAX && rows * row_bytes_ >= shared * kLeastPartBytes) parts = shared;
+    if (rows * row_bytes_ >= shared * kLeastPartBytes) parts = shared;
     part_rows_ = static_cast<int64_t>(std::ceil(rows / std::max(parts, 1.0)));
     next_stripe_ = 0;
     next_row_ = rows_planned_ = 0;
