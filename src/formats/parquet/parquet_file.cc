@@ -82,6 +82,8 @@ ParquetFile::ParquetFile(std::shared_ptr<Source> source, const ColumnChoice& cho
   const auto metadata = key_values(*stored);
   // Spark writes instants as INT96, and times without a zone as INT64.
   const bool from_spark = metadata->Contains("org.apache.spark.version");
+  const CalendarMarks calendar(metadata.get(), CalendarMarks::Format::kParquet);
+  if (calendar.any()) mark_as_gregorian(*metadata);
 
   arrow::FieldVector fields = stored->fields();
   std::vector<int> wanted;
@@ -93,6 +95,10 @@ ParquetFile::ParquetFile(std::shared_ptr<Source> source, const ColumnChoice& cho
       fields[i] =
           fields[i]->WithType(with_int96_times(fields[i]->type(), column.leaves, from_spark));
       column.plain_type = carried_type(fields[i]->type(), parquet_holds);
+    });
+    column.rebasing = Rebasing(*column.plain_type, [&, next = size_t{0}](const auto& leaf) mutable {
+      const bool is_old_form = next < column.leaves.size() && is_int96(column.leaves[next++]);
+      return is_old_form ? calendar.int96 : calendar.clock_for(leaf);
     });
     wanted.push_back(i);
   }

@@ -5,6 +5,7 @@
 
 #include "formats/parquet/leaf_reader.h"
 #include "schema/projection.h"
+#include "values/julian.h"
 
 namespace parquet {
 class FileMetaData;
@@ -24,6 +25,7 @@ class ParquetFile {
     const parquet::arrow::SchemaField* field;
     TypePtr plain_type;  ///< As it is decoded: one that Parquet holds.
     std::vector<int> leaves;
+    Rebasing rebasing;
   };
 
   ParquetFile(std::shared_ptr<Source> source, const ColumnChoice& choice);

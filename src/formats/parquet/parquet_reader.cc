@@ -106,8 +106,10 @@ class ParquetReader final : public Reader {
       arrow::ArrayDataVector columns;
       int64_t bytes = 0;
       for (Assembler& assembler : assemblers) {
-        columns.push_back(in_column(schema->field(static_cast<int>(columns.size()))->name(),
-                                    [&] { return assembler.read(rows, group->num_rows() / 4); }));
+        const Rebasing& rebasing = file_.columns()[columns.size()].rebasing;
+        columns.push_back(in_column(schema->field(static_cast<int>(columns.size()))->name(), [&] {
+          return rebasing(assembler.read(rows, group->num_rows() / 4));
+        }));
         bytes += buffer_bytes(*columns.back());
       }
       row_bytes = bytes / rows;
