@@ -9,7 +9,7 @@ import fastavro
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from program import decant, read, refusal, write, write_stream
+from program import attempt, decant, read, refusal, write, write_stream
 from random_avro import PROMOTIONS, Schemas
 
 # Text does not say whether it stands for a string or for bytes.
@@ -201,3 +201,38 @@ def test_defaults_fill_absent_keys_across_batches_and_bad_rows():
     schema = record(n=field, s={"type": "array", "items": record("S", n=field)})
     expected = [{"n": n, "s": [{"n": n}]} for _, n in picks if n is not ...]
     assert resolved("in.jsonl", schema, "--rejects", "bad.jsonl") == expected
+
+
+def test_a_unions_member_keeps_its_branch_without_the_avro_schema():
+    schema = record(u=["string", {"type": "enum", "name": "E", "symbols": ["A"]}])
+    write_avro("in.avro", schema, [{"u": ("E", "A")}, {"u": ("string", "A")}])
+    bare = write_stream("bare.arrows", read("in.avro").replace_schema_metadata())
+    decant("convert", bare, "out.avro", "--avro-schema", avsc(schema))
+    assert read("out.avro")["u"].chunk(0).type_codes.to_pylist() == [1, 0]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_compat_accepts_what_resolves(seed):
+    reader, _ = random_pair(seed, PROMOTIONS)
+    assert decant("compat", "in.avro", avsc(reader), "--mode", "backward").out.startswith(
+        b"backward  yes"
+    )
+    reader["fields"].append({"name": "required", "type": "int"})
+    assert attempt("compat", "in.avro", avsc(reader), "--mode", "backward").status == 1
+
+
+def test_compat_judges_each_named_type_once():
+    def doubling(leaf):
+        schema = record("L0", x=leaf)
+        for level in range(1, 100):
+            schema = record(f"L{level}", a=schema, b=f"L{level - 1}")
+        return json.dumps(schema)
+
+    def wide(leaf):
+        return json.dumps([record(f"R{i}", x=leaf if i == 0 else "int") for i in range(30_000)])
+
+    for make in (doubling, wide):
+        old, new = write("old.avsc", make("int")), write("new.avsc", make("long"))
+        report = json.loads(decant("compat", old, new, "--json").out)
+        assert (report["modes"]["backward"], report["modes"]["forward"]) == (True, False)
+        assert len(report["changes"]) == 1

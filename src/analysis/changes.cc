@@ -114,7 +114,9 @@ class Explainer {
   void explain_alike(const AvroType& reader, const AvroType& writer, const std::string& path) {
     if (!rules_.names_match(reader, writer)) {
       add(true, path, contrast(text_of(writer), text_of(reader)),
-          fmt::format("add \"{}\" to the type's \"aliases\"", writer.name),
+          takes_alias(reader, writer)
+              ? fmt::format(R"(add "{}" to the type's "aliases")", writer.name)
+              : "keep the name " + writer.name,
           "keep the name " + reader.name);
     }
     warn_of_meaning(reader, writer, path);

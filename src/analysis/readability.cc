@@ -28,6 +28,10 @@ std::vector<std::string> unknown_symbols(const AvroType& reader, const AvroType&
   return unknown;
 }
 
+bool takes_alias(const AvroType& reader, const AvroType& writer) {
+  return writer.name.contains('.') || !reader.name.contains('.');
+}
+
 bool has_default_symbol(const AvroType& type) {
   return std::ranges::contains(type.symbols, type.default_symbol);
 }
@@ -37,7 +41,9 @@ void require_depth(int depth) {
 }
 
 bool Readability::names_match(const AvroType& reader, const AvroType& writer) const {
-  return !compares_names_ || !reader.is_named() || reader.answers_to(writer);
+  if (!compares_names_ || !reader.is_named()) return true;
+  return takes_alias(reader, writer) ? reader.answers_to(writer)
+                                     : reader.short_name() == writer.short_name();
 }
 
 const Readability::Branches& Readability::branches_of(const AvroType& reader) {
@@ -70,6 +76,7 @@ std::vector<const AvroType*> Readability::candidates(const AvroType& reader,
   if (writer.is_named()) {
     add(kind + " " + std::string(writer.short_name()));
     add(kind + "=" + writer.name);
+    std::erase_if(found, [&](const AvroType* branch) { return !names_match(*branch, writer); });
   } else {
     for (const AvroType* branch : reader.branches) {
       if (promotes(writer.kind, branch->kind)) found.push_back(branch);

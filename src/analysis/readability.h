@@ -42,6 +42,9 @@ class Readability {
 /// Among types of different kinds.
 bool promotes(AvroType::Kind writer, AvroType::Kind reader);
 
+/// Java's check never matches a type in a namespace with one in none by an alias.
+bool takes_alias(const AvroType& reader, const AvroType& writer);
+
 /// The writer's symbols that the reader lacks, whether or not it has a default.
 std::vector<std::string> unknown_symbols(const AvroType& reader, const AvroType& writer);
 bool has_default_symbol(const AvroType& type);

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 #include <unordered_map>
 
 #include "core/check.h"
@@ -55,6 +56,17 @@ const Declared& unfolded(const Declared& declared) {
 std::string kind_text(const Declared& declared) {
   return declared.is_enum() ? "an enum" : type_text(*unfolded(declared).type());
 }
+
+/// Of a union's branch for some values; the least is best.
+struct Rank {
+  bool is_other_member;
+  Promotion how;
+  bool is_other_type;
+  int64_t unshared;  // Records without names are told apart by the fields that they share.
+  int branch;
+
+  auto operator<=>(const Rank&) const = default;
+};
 
 bool has_other_name(const Declared& from, const Declared& to) {
   return from.avro != nullptr && from.avro->is_named() && to.avro->is_named() &&
@@ -205,7 +217,8 @@ Step Resolver::plan_from_union(const Declared& from, const Declared& to, const s
   bool is_untouched = from.type()->Equals(to.type());
   for (const Declared& member : from.children) {
     try {
-      auto branch = to.is_union() ? choose_branch(member, to, path) : std::nullopt;
+      auto branch =
+          to.is_union() ? choose_branch(member, to, path, /*is_member=*/true) : std::nullopt;
       is_untouched &= branch && !branch->first && branch->second == std::ssize(members);
       members.push_back(branch ? then(branch->first, to_union_step(to.type(), branch->second))
                                : plan(member, to, path));
@@ -225,35 +238,35 @@ Step Resolver::plan_from_union(const Declared& from, const Declared& to, const s
 }
 
 Step Resolver::plan_to_union(const Declared& from, const Declared& to, const std::string& path) {
-  const auto branch = choose_branch(from, to, path);
+  const auto branch = choose_branch(from, to, path, /*is_member=*/false);
   if (!branch) return plan_misfit(from, to, path);
   return then(branch->first, to_union_step(to.type(), branch->second));
 }
 
 std::optional<std::pair<Step, int>> Resolver::choose_branch(const Declared& from,
                                                             const Declared& to,
-                                                            const std::string& path) {
-  // Records without a name to go by are told apart by how many fields they share.
-  std::vector<std::tuple<Promotion, bool, int64_t, int>> ranked;
+                                                            const std::string& path,
+                                                            bool is_member) {
+  std::vector<Rank> ranked;
   for (int i = 0; i < std::ssize(to.children); ++i) {
     const Declared& branch = unfolded(to.children[i]);
-    const Promotion how = promotion(unfolded(from), branch);
-    if (how == Promotion::kNone || (how == Promotion::kNarrowing && is_reading_)) continue;
-    const bool is_other = has_other_name(from, branch);
     const std::vector<int> sources = match_fields(unfolded(from).children, branch.children);
-    const int64_t shared = std::ssize(sources) - std::ranges::count(sources, -1);
-    ranked.emplace_back(how, is_other, -shared, i);
+    const Rank rank{.is_other_member = !is_member || !to.children[i].goes_by(from.name()),
+                    .how = promotion(unfolded(from), branch),
+                    .is_other_type = has_other_name(from, branch),
+                    .unshared = std::ranges::count(sources, -1) - std::ssize(sources),
+                    .branch = i};
+    // Avro's named types may differ by name alone, so a reader never takes one for another.
+    if (resolves(rank.how) && !(is_reading_ && rank.is_other_type)) ranked.push_back(rank);
   }
   std::ranges::sort(ranked);
-  // Avro's named types differ by name alone, so another name is never taken for this one.
-  if (is_reading_) std::erase_if(ranked, [](const auto& entry) { return std::get<1>(entry); });
-  for (const auto& [how, is_other, unshared, branch] : ranked) {
+  for (const int branch : ranked | std::views::transform(&Rank::branch)) {
     const size_t dropped = dropped_.size();
     try {
       return std::pair(plan(from, to.children[branch], path), branch);
     } catch (const Error&) {
       dropped_.resize(dropped);
-      if (branch == std::get<3>(ranked.back())) throw;
+      if (branch == ranked.back().branch) throw;
     }
   }
   return std::nullopt;
@@ -286,9 +299,7 @@ Step Resolver::plan_repeat(const Declared& from, const Declared& to, const std::
 
 Step Resolver::plan_leaf(const Declared& from, const Declared& to, const std::string& path) {
   const Promotion how = promotion(from, to);
-  if (how == Promotion::kNone || (how == Promotion::kNarrowing && is_reading_)) {
-    return plan_misfit(from, to, path);
-  }
+  if (!resolves(how)) return plan_misfit(from, to, path);
   if (to.is_enum()) return from.symbols == to.symbols ? Step() : named(path, enum_step(to));
   if (from.type()->Equals(to.type())) return {};
   if (from.type()->storage_id() == Type::FIXED_SIZE_BINARY &&

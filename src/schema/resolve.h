@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "schema/promotion.h"
 #include "schema/steps.h"
 #include "values/rules.h"
 
@@ -39,6 +40,9 @@ class Resolver {
   [[nodiscard]] Names dropped() const;
 
  private:
+  [[nodiscard]] bool resolves(Promotion how) const {
+    return how != Promotion::kNone && !(how == Promotion::kNarrowing && is_reading_);
+  }
   Step plan(const Declared& from, const Declared& to, const std::string& path);
   Step plan_plain(const Declared& from, const Declared& to, const std::string& path);
   Step plan_nested(const Declared& from, const Declared& to, const std::string& path);
@@ -48,9 +52,10 @@ class Resolver {
   Step plan_leaf(const Declared& from, const Declared& to, const std::string& path);
   Step plan_misfit(const Declared& from, const Declared& to, const std::string& path);
   Step parse_step(const Declared& from, const Declared& to, const std::string& path);
-  /// The best branch of the union `to`, and the step into it.
+  /// The best branch of the union `to`, and the step into it. A union's member goes by its name
+  /// first.
   std::optional<std::pair<Step, int>> choose_branch(const Declared& from, const Declared& to,
-                                                    const std::string& path);
+                                                    const std::string& path, bool is_member);
 
   bool is_reading_;
   TextRules rules_;

@@ -6,6 +6,8 @@
 #include <arrow/type_traits.h>
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "core/check.h"
 #include "values/column_parser.h"
 
@@ -18,6 +20,9 @@ thread_local int depth = 0;
 }  // namespace
 
 const std::string& Declared::name() const { return field->name(); }
+bool Declared::goes_by(std::string_view other) const {
+  return name() == other || std::ranges::contains(aliases, other);
+}
 const TypePtr& Declared::type() const { return field->type(); }
 bool Declared::is_required() const { return !field->nullable(); }
 bool Declared::is_union() const { return arrow::is_union(type()->id()); }

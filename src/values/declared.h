@@ -16,6 +16,7 @@ struct AvroType;
 /// A field of a schema, with what Avro says of it and Arrow has no place for.
 struct Declared {
   [[nodiscard]] const std::string& name() const;
+  [[nodiscard]] bool goes_by(std::string_view other) const;
   [[nodiscard]] const TypePtr& type() const;
   [[nodiscard]] bool is_required() const;
   [[nodiscard]] bool is_enum() const { return symbols.has_value(); }

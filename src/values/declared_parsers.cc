@@ -61,10 +61,6 @@ class EnumParser final : public TextParser {
   std::unordered_set<std::string_view> symbols_;
 };
 
-bool goes_by(const Declared& declared, std::string_view name) {
-  return declared.name() == name || std::ranges::contains(declared.aliases, name);
-}
-
 /// A union, or a record inside itself. Each value is parsed under its own branch and printed
 /// again, as JSON; a union's as an object with one member set.
 class BranchParser final : public TextParser {
@@ -174,7 +170,7 @@ class BranchParser final : public TextParser {
 
   [[nodiscard]] std::optional<size_t> branch_named(std::string_view name) const {
     const auto found = std::ranges::find_if(
-        branches_, [&](const Declared& branch) { return goes_by(branch, name); });
+        branches_, [&](const Declared& branch) { return branch.goes_by(name); });
     return found == branches_.end() ? std::nullopt : std::optional(found - branches_.begin());
   }
 
@@ -188,7 +184,7 @@ class BranchParser final : public TextParser {
     auto unknown = static_cast<int>(members.size());
     for (const Declared& field : branch.children) {
       const bool is_there = std::ranges::any_of(
-          members, [&](const Member& member) { return goes_by(field, member.key); });
+          members, [&](const Member& member) { return field.goes_by(member.key); });
       if (!is_there && !field.default_json) return std::nullopt;
       unknown -= is_there ? 1 : 0;
     }
