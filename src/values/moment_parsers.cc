@@ -53,13 +53,20 @@ class TimestampParser final : public FixedParser<TimestampParser, int64_t> {
   explicit TimestampParser(ColumnPlan plan) : FixedParser(std::move(plan)) {}
 
   ParsedCells convert_run(const Cells& cells, int64_t* out) {
-    if (!plan().rules.date_format.empty() || type_.unit() < arrow::TimeUnit::MICRO) {
+    if (!plan().rules.date_format.empty() || type_.unit() < arrow::TimeUnit::MILLI) {
       return FixedParser::convert_run(cells, out);
     }
-    const PlainMoments moments =
+    PlainMoments moments =
         parse_plain_moments(cells, zoned_ ? MomentForm::kZoned : MomentForm::kZoneless, out);
     if (type_.unit() == arrow::TimeUnit::NANO) {
       for (size_t i = 0; i < cells.count; ++i) out[i] *= 1000;
+    }
+    for (size_t i = 0; type_.unit() == arrow::TimeUnit::MILLI && i < cells.count; ++i) {
+      // Finer digits are the scalar code's to round or refuse.
+      const uint64_t finer = moments.parsed[i / 64] & uint64_t{out[i] % 1000 != 0} << (i % 64);
+      moments.parsed[i / 64] ^= finer;
+      moments.other[i / 64] |= finer;
+      out[i] /= 1000;
     }
     note(plan(), moments.traits, {});
     return moments;
