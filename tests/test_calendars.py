@@ -103,6 +103,7 @@ def test_int96_has_marks_of_its_own(marks, shown):
     table = table_of(STORED, STORED, STORED).select(["instant"])
     write_marked("in.parquet", table, marks, use_deprecated_int96_timestamps=True)
     expected = table_of(shown, shown, shown)["instant"].cast(pa.int64())
+    assert read("in.parquet")["instant"].type.tz == "UTC"
     assert read("in.parquet")["instant"].cast(pa.int64()).equals(expected)
 
 

@@ -80,8 +80,10 @@ ParquetFile::ParquetFile(std::shared_ptr<Source> source, const ColumnChoice& cho
   SchemaPtr stored;
   check(library_->GetSchema(&stored));
   const auto metadata = key_values(*stored);
-  // Spark writes instants as INT96, and times without a zone as INT64.
-  const bool from_spark = metadata->Contains("org.apache.spark.version");
+  // Spark writes instants as INT96, and times without a zone as INT64. Hive, where it names its
+  // zone, has moved its times from there to UTC.
+  const bool has_instants =
+      metadata->Contains("org.apache.spark.version") || metadata->Contains("writer.time.zone");
   const CalendarMarks calendar(metadata.get(), CalendarMarks::Format::kParquet);
   if (calendar.any()) mark_as_gregorian(*metadata);
 
@@ -93,7 +95,7 @@ ParquetFile::ParquetFile(std::shared_ptr<Source> source, const ColumnChoice& cho
     add_leaves(*column.field, column.leaves);
     in_column(fields[i]->name(), [&] {
       fields[i] =
-          fields[i]->WithType(with_int96_times(fields[i]->type(), column.leaves, from_spark));
+          fields[i]->WithType(with_int96_times(fields[i]->type(), column.leaves, has_instants));
       column.plain_type = carried_type(fields[i]->type(), parquet_holds);
     });
     column.rebasing = Rebasing(*column.plain_type, [&, next = size_t{0}](const auto& leaf) mutable {
