@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "analysis/readability.h"
@@ -22,7 +23,9 @@ std::string meaning_of(const AvroType& type) {
 std::string text_of(const AvroType& type) {
   if (type.kind == Kind::kUnion) {
     std::vector<std::string> branches;
-    for (const AvroType* branch : type.branches) branches.push_back(text_of(*branch));
+    // No more are shown, and a wide union may be named once for each branch of another.
+    for (const AvroType* branch : type.branches | std::views::take(kMostListed + 1))
+      branches.push_back(text_of(*branch));
     return "[" + listed(branches) + "]";
   }
   std::string text = type.name;

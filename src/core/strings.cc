@@ -37,7 +37,6 @@ std::string join(std::span<const std::string> items, std::string_view separator)
 }
 
 std::string listed(std::span<const std::string> items) {
-  constexpr size_t kMostListed = 20;
   if (items.size() <= kMostListed) return join(items, ", ");
   return join(items.first(kMostListed), ", ") + ", ...";
 }

@@ -27,6 +27,7 @@ std::string lower(std::string_view text);
 bool equals_ignoring_case(std::string_view text, std::string_view lower_case);
 std::string join(std::span<const std::string> items, std::string_view separator);
 
+constexpr size_t kMostListed = 20;
 /// For a message: the first few, with commas between them.
 std::string listed(std::span<const std::string> items);
 

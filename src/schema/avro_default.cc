@@ -14,6 +14,7 @@
 #include "core/check.h"
 #include "core/strings.h"
 #include "schema/avro_types.h"
+#include "values/calendar.h"
 #include "values/print.h"
 
 namespace decant {
@@ -34,7 +35,12 @@ Text integer_text(Json json, const AvroType& type) {
   int64_t value = 0;
   if (json.get(value) != simdjson::SUCCESS) return std::nullopt;
   if (type.kind == Kind::kInt && !std::in_range<int32_t>(value)) return std::nullopt;
-  return printed(value, arrow_leaf_type(type));
+  const TypePtr leaf = arrow_leaf_type(type);
+  if (arrow::is_time(leaf->id())) {
+    const auto unit = static_cast<const arrow::TimeType&>(*leaf).unit();
+    if (value < 0 || value >= kSecondsPerDay * ticks_per_second(unit)) return std::nullopt;
+  }
+  return printed(value, leaf);
 }
 
 Text float_text(Json json, const AvroType& type) {
@@ -102,7 +108,9 @@ class Translator {
       case Kind::kDouble: return float_text(json, type);
       case Kind::kBytes:
       case Kind::kFixed: return is_text ? bytes_text(text, type) : std::nullopt;
-      case Kind::kString: return is_text ? Text(json_string(text)) : std::nullopt;
+      case Kind::kString:
+        return is_text && (type.logical != "uuid" || parse_uuid(text)) ? Text(json_string(text))
+                                                                       : std::nullopt;
       case Kind::kEnum:
         return is_text && std::ranges::contains(type.symbols, text) ? Text(json_string(text))
                                                                     : std::nullopt;

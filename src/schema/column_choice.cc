@@ -7,7 +7,7 @@
 #include "core/strings.h"
 #include "schema/avro_types.h"
 #include "schema/carry.h"
-#include "schema/resolve.h"
+#include "schema/matching.h"
 #include "schema/schema_file.h"
 #include "values/type_text.h"
 

@@ -5,25 +5,15 @@
 #include <deque>
 #include <map>
 #include <mutex>
-#include <span>
 #include <string>
 #include <vector>
 
+#include "schema/matching.h"
 #include "schema/promotion.h"
 #include "schema/steps.h"
 #include "values/rules.h"
 
 namespace decant {
-
-/// For each field of `to`, its place in `from`, or -1: by the same occurrence of its name, and
-/// then by its aliases.
-std::vector<int> match_fields(std::span<const Declared> from, std::span<const Declared> to);
-
-/// The places below `count` that are not among `sources`.
-std::vector<int> unmatched(size_t count, std::span<const int> sources);
-
-Problem not_in_schema(const std::string& column);
-Problem no_match_problem(std::span<const std::string> columns);
 
 /// A field that is not from an Avro schema takes any value that its type holds exactly. The steps
 /// point at their resolver and at both schemas.
