@@ -154,6 +154,7 @@ class Joiner {
   std::vector<PrinterPtr> printers_;
   std::vector<Column> columns_;
   Bytes suffix_;
+  int64_t fitting_rows_ = INT64_MAX;
 };
 
 /// A struct's fields, one after the other.

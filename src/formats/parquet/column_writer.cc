@@ -16,46 +16,53 @@ namespace {
 constexpr size_t kPageBytes = size_t{256} << 10;
 constexpr int64_t kPageRows = 32'768;
 
-/// With their size before them. `levels` is empty if all `count` are the highest.
-void append_levels(Buffer<uint8_t>& levels, uint8_t highest, int64_t count, Bytes& page) {
-  if (highest == 0) return;
-  const size_t start = page.size() + 4;
-  page.extend(4);
-  if (levels.empty()) {
-    append_varint(count << 1, page);
-    page.push(static_cast<char>(highest));
-  } else {
-    append_hybrid(levels, std::bit_width(highest), page);
-  }
-  store(&page[start - 4], static_cast<uint32_t>(page.size() - start));
-  levels.clear();
-}
-
 bool is_all_null(const DataPage& page) { return page.nulls == page.levels; }
 
 }  // namespace
 
+void PageLevels::add(const uint8_t* levels, size_t count) {
+  if (highest_ == 0) return;
+  if (levels != nullptr && std::exchange(are_all_highest_, false)) loose_.fill(count_, highest_);
+  count_ += count;
+  if (are_all_highest_) return;
+  if (levels == nullptr) {
+    loose_.fill(count, highest_);
+  } else {
+    loose_.append({levels, count});
+  }
+  constexpr size_t kMostLoose = 4096;
+  if (loose_.size() >= kMostLoose) append_hybrid_start(loose_, std::bit_width(highest_), packed_);
+}
+
+void PageLevels::end_page(Bytes& page) {
+  if (highest_ == 0) return;
+  if (are_all_highest_) {
+    append_varint(count_ << 1, packed_);
+    packed_.push(static_cast<char>(highest_));
+  } else {
+    append_hybrid(loose_, std::bit_width(highest_), packed_);
+  }
+  store(page.extend(4), static_cast<uint32_t>(packed_.size()));
+  page.append_text(packed_.bytes());
+  *this = PageLevels(highest_);
+}
+
 ColumnWriter::ColumnWriter(const arrow::DataType& type, const parquet::ColumnDescriptor& column,
                            const Compression& compression)
     : compression_(compression),
-      highest_definition_(static_cast<uint8_t>(column.max_definition_level())),
-      highest_repetition_(static_cast<uint8_t>(column.max_repetition_level())),
+      definitions_(column.max_definition_level()),
+      repetitions_(column.max_repetition_level()),
       values_(column.physical_type() >= parquet::Type::BYTE_ARRAY
                   ? make_bytes_encoder(type, column)
                   : make_number_encoder(type, column)) {}
 
 void ColumnWriter::add(int64_t rows, const Levels& levels, const Selection& values) {
-  if (page_rows_ >= kPageRows || values_->pending_bytes() + repetitions_.size() >= kPageBytes) {
+  if (page_rows_ >= kPageRows || values_->pending_bytes() + repetitions_.count() >= kPageBytes) {
     end_page(false);
   }
   page_.nulls += static_cast<int64_t>(levels.count - values.count);
-  if (page_.nulls > 0) definitions_.fill(page_.levels - definitions_.size(), highest_definition_);
-  if (levels.count > values.count) {
-    definitions_.append({levels.definitions, levels.count});
-  } else if (page_.nulls > 0) {
-    definitions_.fill(levels.count, highest_definition_);
-  }
-  if (highest_repetition_ > 0) repetitions_.append({levels.repetitions, levels.count});
+  definitions_.add(levels.count > values.count ? levels.definitions : nullptr, levels.count);
+  repetitions_.add(levels.repetitions, levels.count);
   if (values.count > 0) values_->add(values);
   page_.levels += static_cast<int64_t>(levels.count);
   page_rows_ += rows;
@@ -92,8 +99,8 @@ Bytes ColumnWriter::seal_page(PageType type, std::string_view body, WriteHeader 
 void ColumnWriter::end_page(bool is_last) {
   thread_local Bytes body;
   body.clear();
-  append_levels(repetitions_, highest_repetition_, page_.levels, body);
-  append_levels(definitions_, highest_definition_, page_.levels, body);
+  repetitions_.end_page(body);
+  definitions_.end_page(body);
   page_.values = values_->end_page(body, is_last);
   page_.bytes = seal_page(kDataPage, body.bytes(), [&](ThriftStruct& header) {
     const PageEncoding encoding = page_.values.uses_dictionary ? kRleDictionary : kPlain;
@@ -150,7 +157,7 @@ ColumnChunk ColumnWriter::finish() {
   }
   index_pages();
   values_.reset();
-  definitions_ = {};
+
   return std::move(chunk_);
 }
 

@@ -36,6 +36,26 @@ struct Levels {
   size_t count = 0;
 };
 
+/// One kind of level for one page. They are packed as they come, since a byte for each level of
+/// each of hundreds of sparse columns would take more memory than the values.
+class PageLevels {
+ public:
+  explicit PageLevels(int16_t highest) : highest_(static_cast<uint8_t>(highest)) {}
+
+  /// Null `levels` are all the highest.
+  void add(const uint8_t* levels, size_t count);
+  [[nodiscard]] size_t count() const { return count_; }
+  /// Appends them with their size before them, and starts anew.
+  void end_page(Bytes& page);
+
+ private:
+  uint8_t highest_;
+  size_t count_ = 0;
+  bool are_all_highest_ = true;
+  Buffer<uint8_t> loose_;
+  Bytes packed_;
+};
+
 /// Cuts one leaf column into version 1 pages with checksums. A page ends where a row does.
 class ColumnWriter {
  public:
@@ -54,14 +74,13 @@ class ColumnWriter {
   void index_pages();
 
   const Compression& compression_;
-  uint8_t highest_definition_;
-  uint8_t highest_repetition_;
+  PageLevels definitions_;
+  PageLevels repetitions_;
   std::unique_ptr<ValueEncoder> values_;
 
   DataPage page_;
   int64_t page_rows_ = 0;
-  Buffer<uint8_t> definitions_;  // Empty for as long as the page has no null.
-  Buffer<uint8_t> repetitions_;
+
   ColumnChunk chunk_;
   int64_t page_bytes_ = 0;
 };

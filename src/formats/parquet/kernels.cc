@@ -84,7 +84,7 @@ HWY_INLINE size_t run_length(const T* numbers, size_t count) {
 }
 
 template <class T>
-HWY_INLINE void append_hybrid_of(T* numbers, size_t count, int width, Bytes& out) {
+HWY_INLINE size_t append_hybrid_of(T* numbers, size_t count, int width, bool is_end, Bytes& out) {
   // Shorter runs would save a few bytes, and cost writer and reader a mispredicted branch each.
   const size_t shortest_run = width <= 2 ? 128 : 32;
   std::fill_n(numbers + count, 8, T{0});
@@ -100,15 +100,16 @@ HWY_INLINE void append_hybrid_of(T* numbers, size_t count, int width, Bytes& out
     store(out.extend((width + 7) / 8), numbers[i]);
     packed_from = i += run;
   }
-  append_groups(numbers + packed_from, (count - packed_from + 7) / 8, width, out);
+  append_groups(numbers + packed_from, (count - packed_from + (is_end ? 7 : 0)) / 8, width, out);
+  return (count - packed_from) % 8;
 }
 
-void append_hybrid8(uint8_t* numbers, size_t count, int width, Bytes& out) {
-  append_hybrid_of(numbers, count, width, out);
+size_t append_hybrid8(uint8_t* numbers, size_t count, int width, bool is_end, Bytes& out) {
+  return append_hybrid_of(numbers, count, width, is_end, out);
 }
 
 void append_hybrid16(uint16_t* numbers, size_t count, int width, Bytes& out) {
-  append_hybrid_of(numbers, count, width, out);
+  append_hybrid_of(numbers, count, width, /*is_end=*/true, out);
 }
 
 template <class T>
@@ -247,7 +248,14 @@ void unpack(const char* packed, size_t first, size_t count, int width, uint32_t*
 }
 
 void append_hybrid(Buffer<uint8_t>& numbers, int bit_width, Bytes& out) {
-  HWY_DYNAMIC_DISPATCH(append_hybrid8)(numbers.data(), numbers.size(), bit_width, out);
+  HWY_DYNAMIC_DISPATCH(append_hybrid8)(numbers.data(), numbers.size(), bit_width, true, out);
+}
+
+void append_hybrid_start(Buffer<uint8_t>& numbers, int bit_width, Bytes& out) {
+  const size_t left =
+      HWY_DYNAMIC_DISPATCH(append_hybrid8)(numbers.data(), numbers.size(), bit_width, false, out);
+  std::memmove(numbers.data(), numbers.end() - left, left);
+  numbers.truncate(left);
 }
 
 void append_hybrid(Buffer<uint16_t>& numbers, int bit_width, Bytes& out) {

@@ -21,6 +21,9 @@ size_t select_level(const uint8_t* levels, uint8_t level, size_t count, int32_t*
 void append_hybrid(Buffer<uint8_t>& numbers, int bit_width, Bytes& out);
 void append_hybrid(Buffer<uint16_t>& numbers, int bit_width, Bytes& out);
 
+/// As `append_hybrid` where more numbers are to follow: leaves those that do not fill a group.
+void append_hybrid_start(Buffer<uint8_t>& numbers, int bit_width, Bytes& out);
+
 /// Reads `count` numbers of `width` bits each, from number `first` on.
 void unpack(const char* packed, size_t first, size_t count, int width, uint8_t* out);
 void unpack(const char* packed, size_t first, size_t count, int width, uint32_t* out);
