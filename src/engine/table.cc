@@ -108,8 +108,7 @@ void Table::plan_columns() {
     });
   }
   if (!choice_.demanded) return;
-  in_file(name, [&] { to_demanded_.emplace(*schema_, choice_); });
-  schema_ = to_demanded_->schema();
+  schema_ = in_file(name, [&] { return to_demanded_.emplace(*schema_, choice_).schema(); });
 }
 
 void Table::finish() {

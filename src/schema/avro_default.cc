@@ -71,8 +71,9 @@ Text bytes_text(std::string_view text, const AvroType& type) {
     return decimal_text(bytes, static_cast<const arrow::DecimalType&>(*leaf));
   }
   if (arrow::is_interval(leaf->id())) {
-    return fmt::format(R"({{"months":{},"days":{},"nanoseconds":{}}})", load<uint32_t>(&bytes[0]),
-                       load<uint32_t>(&bytes[4]), int64_t{load<uint32_t>(&bytes[8])} * 1'000'000);
+    return fmt::format(R"({{"months":{},"days":{},"nanoseconds":{}}})",
+                       load<uint32_t>(bytes.data()), load<uint32_t>(&bytes[4]),
+                       int64_t{load<uint32_t>(&bytes[8])} * 1'000'000);
   }
   if (leaf->id() == arrow::Type::STRING) return std::nullopt;  // A big-decimal.
   return printed(arrow::Buffer::FromString(bytes), leaf);

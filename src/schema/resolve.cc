@@ -46,12 +46,8 @@ bool is_nested_alike(const Declared& from, const Declared& to) {
   return from.type()->id() == id && (id == Type::STRUCT || id == Type::LIST || id == Type::MAP);
 }
 
-const Declared& unfolded(const Declared& declared) {
-  return declared.repeats != nullptr ? *declared.repeats : declared;
-}
-
 std::string kind_text(const Declared& declared) {
-  return declared.is_enum() ? "an enum" : type_text(*unfolded(declared).type());
+  return declared.is_enum() ? "an enum" : type_text(*declared.unfolded().type());
 }
 
 /// Of a union's branch for some values; the least is best.
@@ -202,10 +198,10 @@ std::optional<std::pair<Step, int>> Resolver::choose_branch(const Declared& from
                                                             bool is_member) {
   std::vector<Rank> ranked;
   for (int i = 0; i < std::ssize(to.children); ++i) {
-    const Declared& branch = unfolded(to.children[i]);
-    const std::vector<int> sources = match_fields(unfolded(from).children, branch.children);
+    const Declared& branch = to.children[i].unfolded();
+    const std::vector<int> sources = match_fields(from.unfolded().children, branch.children);
     const Rank rank{.is_other_member = !is_member || !to.children[i].goes_by(from.name()),
-                    .how = promotion(unfolded(from), branch),
+                    .how = promotion(from.unfolded(), branch),
                     .is_other_type = has_other_name(from, branch),
                     .unshared = std::ranges::count(sources, -1) - std::ssize(sources),
                     .branch = i};
@@ -227,8 +223,8 @@ std::optional<std::pair<Step, int>> Resolver::choose_branch(const Declared& from
 
 /// A record inside itself is JSON text. One level at a time is parsed, resolved and printed again.
 Step Resolver::plan_repeat(const Declared& from, const Declared& to, const std::string& path) {
-  const Declared& source = unfolded(from);
-  const Declared& target = unfolded(to);
+  const Declared& source = from.unfolded();
+  const Declared& target = to.unfolded();
   const auto [entry, is_new] = repeats_.try_emplace({&source, &target});
   Step& level = entry->second;
   if (is_new) {

@@ -21,6 +21,7 @@ struct Declared {
   [[nodiscard]] bool is_required() const;
   [[nodiscard]] bool is_enum() const { return symbols.has_value(); }
   [[nodiscard]] bool is_union() const;
+  [[nodiscard]] const Declared& unfolded() const { return repeats != nullptr ? *repeats : *this; }
 
   std::shared_ptr<arrow::Field> field;
   std::string path;  ///< For messages, under an Avro schema.

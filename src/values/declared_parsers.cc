@@ -99,10 +99,6 @@ class BranchParser final : public TextParser {
     bool is_null;
   };
 
-  [[nodiscard]] const Declared& shape_of(size_t branch) const {
-    return branches_[branch].repeats != nullptr ? *branches_[branch].repeats : branches_[branch];
-  }
-
   Value plan_value(const Cells& cells, size_t i) {
     Value value{.marks = cells.marks_of(i), .is_json = plan().rules.syntax != Syntax::kDelimited};
     if (cells.is_null(i)) return value;
@@ -117,8 +113,9 @@ class BranchParser final : public TextParser {
 
     std::vector<std::pair<int, size_t>> ranked;
     for (size_t branch = 0; branch < branches_.size(); ++branch) {
-      const std::optional<int> own = members ? rank_object(shape_of(branch), *members)
-                                             : rank_other(shape_of(branch), text, value.is_json);
+      const std::optional<int> own =
+          members ? rank_object(branches_[branch].unfolded(), *members)
+                  : rank_other(branches_[branch].unfolded(), text, value.is_json);
       if (own) ranked.emplace_back(*own, branch);
     }
     std::ranges::sort(ranked);
@@ -231,7 +228,7 @@ class BranchParser final : public TextParser {
     if (chosen.empty()) return false;
 
     ColumnPlan own = plan();
-    own.declared = &shape_of(branch);
+    own.declared = &branches_[branch].unfolded();
     own.type = own.declared->text_type;
     const auto parser = is_json ? make_json_cell_parser(own) : make_parser(own);
     std::vector<size_t> misfits;

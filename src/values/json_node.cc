@@ -1,6 +1,6 @@
 #include "values/json_node.h"
 
-#include <arrow/array/data.h>
+#include <arrow/array/array_base.h>
 #include <arrow/array/util.h>
 #include <arrow/type.h>
 #include <arrow/type_traits.h>
@@ -112,7 +112,7 @@ void JsonNode::add_fallback(int member, const TextColumn& column, const TextRule
                        .slots = std::vector<Buffer<int32_t>>(field->aliases.size() + 1)});
   for (const std::string& alias : field->aliases) {
     keys.add(alias);
-    children.push_back(JsonNode(column, children[member].path, nullptr, rules));
+    children.emplace_back(column, std::string(children[member].path), nullptr, rules);
   }
 }
 

@@ -95,12 +95,12 @@ DataPtr rebased_leaf(const DataPtr& column, const arrow::DataType& type, const J
 }
 
 /// Below extensions and dictionaries.
-const arrow::DataType& value_type(const arrow::DataType& type) {
-  if (type.id() == Type::EXTENSION) {
-    return value_type(*static_cast<const arrow::ExtensionType&>(type).storage_type());
+const arrow::DataType& value_type(const arrow::DataType* type) {
+  if (type->id() == Type::EXTENSION) {
+    return value_type(static_cast<const arrow::ExtensionType*>(type)->storage_type().get());
   }
-  if (type.id() != Type::DICTIONARY) return type;
-  return value_type(*static_cast<const arrow::DictionaryType&>(type).value_type());
+  if (type->id() != Type::DICTIONARY) return *type;
+  return value_type(static_cast<const arrow::DictionaryType*>(type)->value_type().get());
 }
 
 DataPtr rebased_array(const DataPtr& array, const ClockPtr*& next_clock) {
@@ -111,7 +111,7 @@ DataPtr rebased_array(const DataPtr& array, const ClockPtr*& next_clock) {
     if (result == array) result = array->Copy();
     part_of(*result) = std::move(part);
   };
-  const arrow::DataType& type = value_type(*array->type);
+  const arrow::DataType& type = value_type(array->type.get());
   if (array->dictionary && !is_coded(*array)) {
     descend([](arrow::ArrayData& data) -> DataPtr& { return data.dictionary; });
   } else if (type.num_fields() > 0) {
@@ -127,7 +127,7 @@ DataPtr rebased_array(const DataPtr& array, const ClockPtr*& next_clock) {
 void choose_clocks(const arrow::DataType& outer,
                    const std::function<ClockPtr(const arrow::DataType&)>& choose,
                    std::vector<ClockPtr>& clocks) {
-  const arrow::DataType& type = value_type(outer);
+  const arrow::DataType& type = value_type(&outer);
   for (const auto& field : type.fields()) choose_clocks(*field->type(), choose, clocks);
   if (type.num_fields() > 0) return;
   ClockPtr clock = choose(type);
@@ -151,7 +151,7 @@ struct JulianClock::Zone {
   std::string name;
   Rules rules;
   std::once_flag once;
-  std::optional<JavaZone> history;
+  std::unique_ptr<JavaZone> history;
 };
 
 JulianClock::JulianClock(std::string zone, Rules rules)
@@ -170,7 +170,7 @@ int64_t JulianClock::shift(int64_t seconds) const {
   };
   if (seconds >= first_modern_second()) return 0;
   if (!zone_) return shift_at(0);
-  std::call_once(zone_->once, [&] { zone_->history.emplace(zone_->name); });
+  std::call_once(zone_->once, [&] { zone_->history = std::make_unique<JavaZone>(zone_->name); });
   const JavaZone& zone = *zone_->history;
   if (zone_->rules == Rules::kJavaTime) return shift_at(zone.first_offset());
   const int64_t shown = zone.standard_offset();
