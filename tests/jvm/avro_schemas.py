@@ -31,7 +31,7 @@ ZEROS = {"null": None, "boolean": False, "bytes": "\0", "string": "", "array": [
 
 
 class NoDefaultError(Exception):
-    """A record that must hold itself has no finite value."""
+    """Java takes no default of a record inside that record."""
 
 
 class Generator:
@@ -166,7 +166,7 @@ def union(branches):
 
 
 def text(root):
-    return json.dumps(_render(root, "", {}))
+    return json.dumps(_render(root, "", {}, inside=()))
 
 
 def _branches(kind):
@@ -208,20 +208,20 @@ def _default(kind, inside=()):
             return ZEROS.get(name, 0)
 
 
-def _render_field(field, space, defined):
-    out = {**field, "type": _render(field["type"], space, defined)}
+def _render_field(field, space, defined, inside):
+    out = {**field, "type": _render(field["type"], space, defined, inside)}
     if out.pop("default"):
         with suppress(NoDefaultError):
-            out["default"] = _default(field["type"])
+            out["default"] = _default(field["type"], inside)
     return out
 
 
-def _render(kind, space, defined):
+def _render(kind, space, defined, inside):
     if kind["type"] == "union":
-        return [_render(branch, space, defined) for branch in _branches(kind)]
+        return [_render(branch, space, defined, inside) for branch in _branches(kind)]
     if "of" in kind:
         key = "items" if kind["type"] == "array" else "values"
-        return {"type": kind["type"], key: _render(kind["of"], space, defined)}
+        return {"type": kind["type"], key: _render(kind["of"], space, defined, inside)}
     if "name" not in kind:
         return kind if len(kind) > 1 else kind["type"]
     name = kind["name"]
@@ -236,5 +236,6 @@ def _render(kind, space, defined):
     if out.pop("default", False):
         out["default"] = _default(kind)
     if "fields" in kind:
-        out["fields"] = [_render_field(field, own_space, defined) for field in kind["fields"]]
+        inside = (*inside, name)
+        out["fields"] = [_render_field(f, own_space, defined, inside) for f in kind["fields"]]
     return out
