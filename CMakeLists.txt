@@ -33,7 +33,7 @@ target_compile_definitions(decant_library PUBLIC
 target_link_libraries(decant_library PUBLIC
   Arrow::arrow_shared Parquet::parquet_shared FastFloat::fast_float fmt::fmt hwy::hwy
   hwy::hwy_contrib Iconv::Iconv LibLZMA::LibLZMA simdjson::simdjson simdutf::simdutf
-  Snappy::snappy Threads::Threads zstd::libzstd_shared ${ISAL_LIBRARY} ${LZ4_LIBRARY})
+  Threads::Threads zstd::libzstd_shared ${ISAL_LIBRARY} ${LZ4_LIBRARY})
 target_precompile_headers(decant_library PRIVATE
   <algorithm> <functional> <map> <memory> <mutex> <optional> <span> <string> <unordered_map> <vector>
   <arrow/array.h> <arrow/record_batch.h> <arrow/type.h> <fmt/format.h>)
@@ -45,7 +45,7 @@ target_precompile_headers(decant REUSE_FROM decant_library)
 
 file(GLOB unit_test_sources CONFIGURE_DEPENDS tests/unit/*.cc)
 add_executable(unit_tests EXCLUDE_FROM_ALL ${unit_test_sources})
-target_link_libraries(unit_tests PRIVATE decant_library GTest::gtest_main)
+target_link_libraries(unit_tests PRIVATE decant_library GTest::gtest_main Snappy::snappy)
 
 add_executable(bare_arrow EXCLUDE_FROM_ALL bench/bare_arrow.cc)
 target_link_libraries(bare_arrow PRIVATE Arrow::arrow_shared)

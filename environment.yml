@@ -17,7 +17,6 @@ dependencies:
   - uv=0.12
   - libarrow=25.0.0
   - libparquet=25.0.0
-  - orc=2.3
   - simdjson=4.6
   - simdutf=8.2
   - fast_float=8.1

@@ -2,7 +2,6 @@
 
 import gzip
 import json
-import re
 from decimal import Decimal
 from pathlib import Path
 from random import Random
@@ -11,6 +10,7 @@ import fastavro
 import pyarrow as pa
 import pytest
 from corpus import each_file, needs_corpus
+from jsonschema import Draft202012Validator
 from program import connect_duckdb, decant, read, write, write_stream
 from random_avro import Schemas
 from random_tables import LEAVES, random_fields, random_table
@@ -18,15 +18,6 @@ from random_tables import LEAVES, random_fields, random_table
 from values import assert_same_values
 
 SEEDS = [None, *range(20)]
-JSON_TYPES = {
-    "null": [type(None)],
-    "boolean": [bool],
-    "integer": [int],
-    "number": [int, Decimal],
-    "string": [str],
-    "array": [list],
-    "object": [dict],
-}
 
 
 def described(source, language):
@@ -40,35 +31,13 @@ def random_source(seed):
     return write_stream("source.arrows", random_table(rng, fields, [30]))
 
 
-def is_valid(value, schema):
-    """By the keywords that decant uses. Any other is an error."""
-    members = value if isinstance(value, dict) else {}
-    others = [item for key, item in members.items() if key not in schema.get("properties", {})]
-    checks = {
-        "type": lambda names: any(
-            type(value) in JSON_TYPES[name] for name in ([names] if type(names) is str else names)
-        ),
-        "enum": lambda symbols: value in symbols,
-        "anyOf": lambda choices: any(is_valid(value, choice) for choice in choices),
-        "minimum": lambda least: type(value) is not int or value >= least,
-        "maximum": lambda most: type(value) is not int or value <= most,
-        "pattern": lambda pattern: type(value) is not str or re.search(pattern, value),
-        "items": lambda item: type(value) is not list or all(is_valid(v, item) for v in value),
-        "properties": lambda own: all(is_valid(members[k], own[k]) for k in own.keys() & members),
-        "required": lambda names: type(value) is not dict or set(names) <= value.keys(),
-        "additionalProperties": lambda own: all(
-            own is not False and is_valid(item, own) for item in others
-        ),
-    }
-    notes = {"$schema", "format", "contentEncoding"}
-    return all(checks[word](schema[word]) for word in schema.keys() - notes)
-
-
 def assert_lines_are_valid(source):
     schema = json.loads(described(source, "json-schema"))
+    Draft202012Validator.check_schema(schema)
+    validator = Draft202012Validator(schema)
     for line in decant("cat", source, "--to", "jsonl").out.split(b"\n")[:-1]:
-        assert is_valid(json.loads(line, parse_float=Decimal), schema), line
-    assert not is_valid({}, schema)
+        validator.validate(json.loads(line, parse_float=Decimal))
+    assert not validator.is_valid({})
     return schema
 
 

@@ -160,20 +160,18 @@ size_t Joiner::bytes(size_t rows) const {
   return bytes;
 }
 
-size_t Joiner::print_next(const arrow::RecordBatch& batch, int64_t& first) {
+size_t Joiner::print_rows(const arrow::RecordBatch& batch, int64_t first) {
   // Few enough for the pieces to stay in the second-level cache.
   constexpr int64_t kPiecesAtOnce = 8192;
   constexpr int64_t kBytesAtOnce = int64_t{512} << 10;
   const int64_t step = std::clamp<int64_t>(kPiecesAtOnce / (batch.num_columns() + 1), 128, 1024);
   const int64_t rows = std::min({step, fitting_rows_, batch.num_rows() - first});
   const arrow::ArrayDataVector& columns = batch.column_data();
-  for (int i = 0; i < std::ssize(columns) && rows > 0; ++i) {
+  for (int i = 0; i < std::ssize(columns); ++i) {
     in_column(batch.column_name(i), [&] { print(i, Selection::of(*columns[i], first, rows)); });
   }
-  if (rows > 0)
-    fitting_rows_ =
-        std::max<int64_t>(rows * kBytesAtOnce / (static_cast<int64_t>(bytes(rows)) + 1), 256);
-  first += rows;
+  fitting_rows_ =
+      std::max<int64_t>(rows * kBytesAtOnce / (static_cast<int64_t>(bytes(rows)) + 1), 256);
   return rows;
 }
 

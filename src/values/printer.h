@@ -4,7 +4,7 @@
 // *piece*: its bytes, after those that come before it in a row, such as a comma or a key. Rows are
 // then only copied together. All nulls share one piece, as do all uses of a dictionary's entry.
 
-#include <arrow/type_fwd.h>
+#include <arrow/record_batch.h>
 
 #include <memory>
 #include <optional>
@@ -133,7 +133,9 @@ class Joiner {
   /// Appends a batch's rows, and calls `after_row()` with `out` up to date after each.
   template <class AfterRow>
   void append_rows(const arrow::RecordBatch& batch, Bytes& out, AfterRow after_row) {
-    for (int64_t first = 0; const size_t rows = print_next(batch, first);) {
+    for (int64_t first = 0; first < batch.num_rows();) {
+      const size_t rows = print_rows(batch, first);
+      first += static_cast<int64_t>(rows);
       char* at = out.room(bytes(rows));
       for (size_t row = 0; row < rows; ++row) {
         out.end_at(at = put_row(at, row));
@@ -149,7 +151,8 @@ class Joiner {
     size_t bytes;
   };
 
-  size_t print_next(const arrow::RecordBatch& batch, int64_t& first);
+  /// Prints some rows from `first` on, and returns how many.
+  size_t print_rows(const arrow::RecordBatch& batch, int64_t first);
 
   std::vector<PrinterPtr> printers_;
   std::vector<Column> columns_;
