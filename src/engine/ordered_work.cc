@@ -22,7 +22,7 @@ int usable_cores() {
 Budget::Budget(const RunOptions& run) : threads(run.threads > 0 ? run.threads : usable_cores()) {
   const int64_t memory = run.memory > 0 ? run.memory : threads * kBytesPerThread;
   threads = static_cast<int>(std::clamp<int64_t>(memory / kBytesPerThread, 1, threads));
-  waiting_bytes = memory / 6;
+  waiting_bytes = memory / 8;
 }
 
 OrderedWork::OrderedWork(NextPart next_part, Process process, const Budget& budget)

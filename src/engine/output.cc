@@ -124,6 +124,7 @@ void encode(Part& part, Encoders& encoders, const SchemaPtr& stored, const PartS
       encoder->add(*recast(*slice.batch, stored, encoder->takes_codes()));
       rows += slice.rows;
       batch_bytes += slice.bytes;
+      if (encoder->is_ready()) end_chunk();
     });
   });
   if (rows > 0) end_chunk();

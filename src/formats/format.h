@@ -27,8 +27,8 @@ struct Format {
   std::vector<Codec> codecs;               ///< The first is the default.
   int64_t chunk_bytes = int64_t{4} << 20;  ///< A chunk ends at about this size.
 
-  /// Text is cut so that a chunk has no more values than this, nulls included.
-  int64_t chunk_slots = int64_t{1} << 20;
+  /// Input is cut so that a chunk has no more values than this, nulls included.
+  int64_t chunk_slots = int64_t{1} << 19;
 
   /// Which of `--append`, `--avro-schema`, `--bloom` and `--stripe-size` its writer takes.
   std::vector<std::string_view> own_options;

@@ -29,6 +29,8 @@ class Encoder {
   virtual void add(const arrow::RecordBatch& batch) = 0;
   /// The size so far; nothing if the batches are only kept until `finish`.
   [[nodiscard]] virtual std::optional<int64_t> bytes() const { return std::nullopt; }
+  /// Whether to end the chunk already, because a larger one would be no better.
+  [[nodiscard]] virtual bool is_ready() const { return false; }
   virtual std::unique_ptr<Chunk> finish() = 0;
 
   /// Whether columns may come coded: see values/coded.h.

@@ -16,6 +16,9 @@ namespace {
 
 using arrow::Type;
 
+/// With fewer, a writer would gain less than it costs each thread to go through all entries.
+constexpr int64_t kFewestUses = 16;
+
 TypePtr storage_type(const TypePtr& type) {
   return type->id() == Type::EXTENSION
              ? static_cast<const arrow::ExtensionType&>(*type).storage_type()
@@ -49,9 +52,9 @@ Assembler::Assembler(const parquet::arrow::SchemaField& field, TypePtr type,
   }
 }
 
-DataPtr Assembler::read(int64_t rows, int64_t most_entries) {
+DataPtr Assembler::read(int64_t rows) {
   read_leaves(rows);
-  return build(rows, most_entries);
+  return build(rows, /*is_top=*/true);
 }
 
 void Assembler::read_leaves(int64_t rows) {
@@ -109,14 +112,15 @@ DataPtr Assembler::as_dictionary(const DataPtr& values) const {
   return result;
 }
 
-DataPtr Assembler::build_leaf(int64_t length, int64_t most_entries) {
+DataPtr Assembler::build_leaf(int64_t length, bool is_top) {
   DataPtr values = std::move(values_);
   const std::span<const uint8_t> levels = slot_levels(length);
   if (storage_->id() == Type::NA)
     return arrow::ArrayData::Make(storage_, length, {nullptr}, length);
   const bool is_dictionary = storage_->id() == Type::DICTIONARY;
   if (is_coded(*values) && !is_dictionary &&
-      (values->dictionary->length > most_entries || type_ != storage_)) {
+      (!is_top || type_ != storage_ ||
+       values->dictionary->length > leaf_->coded_values() / kFewestUses)) {
     values = decoded(*values);
   }
   if (values->length != length) {
@@ -159,17 +163,18 @@ DataPtr Assembler::build_list(int64_t length) {
   offsets.advance(lists + 1);
   DataPtr data = arrow::ArrayData::Make(type_, length, {nullptr, offsets.finish()});
   add_validity({levels, static_cast<size_t>(lists)}, filled - 1, *data);
-  data->child_data.push_back(children_[0].build(items, 0));
+  data->child_data.push_back(children_[0].build(items, /*is_top=*/false));
   return data;
 }
 
-DataPtr Assembler::build(int64_t length, int64_t most_entries) {
-  if (leaf_) return build_leaf(length, most_entries);
+DataPtr Assembler::build(int64_t length, bool is_top) {
+  if (leaf_) return build_leaf(length, is_top);
   if (storage_->id() != Type::STRUCT) return build_list(length);
   DataPtr data = arrow::ArrayData::Make(type_, length, {nullptr}, 0);
   if (field_.field->nullable())
     add_validity(slot_levels(length), field_.level_info.def_level, *data);
-  for (Assembler& child : children_) data->child_data.push_back(child.build(length, 0));
+  for (Assembler& child : children_)
+    data->child_data.push_back(child.build(length, /*is_top=*/false));
   return data;
 }
 

@@ -22,12 +22,12 @@ class Assembler {
   /// `type` is one that Parquet holds, and has the shape of `field`.
   Assembler(const parquet::arrow::SchemaField& field, TypePtr type, const OpenLeaf& open_leaf);
 
-  /// A column that is its own leaf comes coded if its dictionary has at most `most_entries`.
-  DataPtr read(int64_t rows, int64_t most_entries);
+  /// A column that is its own leaf comes coded if its dictionary's entries are used often.
+  DataPtr read(int64_t rows);
 
  private:
-  DataPtr build(int64_t length, int64_t most_entries);
-  DataPtr build_leaf(int64_t length, int64_t most_entries);
+  DataPtr build(int64_t length, bool is_top);
+  DataPtr build_leaf(int64_t length, bool is_top);
   DataPtr build_list(int64_t length);
   [[nodiscard]] DataPtr as_dictionary(const DataPtr& values) const;
   void read_leaves(int64_t rows);

@@ -116,7 +116,10 @@ void LeafReader::list_pages(PageList& list) {
     start.offset = header_.offset;
     start.size = header_.size;
     list.pages.push_back(start);
-    if (has_codes(header_.encoding)) list.last_coded_offset = header_.offset;
+    if (has_codes(header_.encoding)) {
+      list.last_coded_offset = header_.offset;
+      list.coded_values = values_seen_;
+    }
     start.values_before = values_seen_;
     if (highest_repetition_ == 0 || header_.type == kDataPageV2) {
       start.rows_before += highest_repetition_ == 0 ? header_.values : header_.rows;

@@ -27,6 +27,7 @@ struct PageList {
 
   std::vector<PageStart> pages;
   int64_t last_coded_offset = -1;
+  int64_t coded_values = 0;
 
   std::atomic<bool> is_claimed;  ///< By a reader that is to load the dictionary.
   std::mutex mutex;
@@ -51,6 +52,11 @@ class LeafReader {
   [[nodiscard]] std::span<const uint8_t> repetitions() const { return repetitions_; }
   /// The chunk's dictionary, if a page has needed it.
   [[nodiscard]] const DataPtr& dictionary() const { return values_.dictionary(); }
+
+  /// At most how many values of the chunk come from it.
+  [[nodiscard]] int64_t coded_values() const {
+    return shared_ != nullptr ? shared_->coded_values : chunk_.values;
+  }
 
  private:
   bool next_header();

@@ -17,8 +17,8 @@ namespace decant {
 namespace {
 
 constexpr int64_t kFirstBatchRows = 512;
-constexpr int64_t kBatchRows = 8192;
-constexpr int64_t kBatchBytes = int64_t{8} << 20;
+constexpr int64_t kBatchRows = 4096;
+constexpr int64_t kBatchBytes = int64_t{6} << 20;
 
 class ParquetReader final : public Reader {
  public:
@@ -107,9 +107,8 @@ class ParquetReader final : public Reader {
       int64_t bytes = 0;
       for (Assembler& assembler : assemblers) {
         const Rebasing& rebasing = file_.columns()[columns.size()].rebasing;
-        columns.push_back(in_column(schema->field(static_cast<int>(columns.size()))->name(), [&] {
-          return rebasing(assembler.read(rows, group->num_rows() / 4));
-        }));
+        columns.push_back(in_column(schema->field(static_cast<int>(columns.size()))->name(),
+                                    [&] { return rebasing(assembler.read(rows)); }));
         bytes += buffer_bytes(*columns.back());
       }
       row_bytes = bytes / rows;

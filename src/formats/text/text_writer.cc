@@ -42,6 +42,10 @@ class TextEncoder final : public Encoder {
     print_(batch, text_);
   }
   [[nodiscard]] std::optional<int64_t> bytes() const override { return std::ssize(text_); }
+  /// Plain text is best written while it is still in cache.
+  [[nodiscard]] bool is_ready() const override {
+    return compression_.codec == Codec::kNone && text_.size() >= size_t{512} << 10;
+  }
   [[nodiscard]] bool takes_codes() const override { return true; }
   [[nodiscard]] bool is_reusable() const override { return true; }
 
