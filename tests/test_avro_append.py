@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pyarrow as pa
 import pytest
-from avro_files import record, stored, write_avro
+from avro_files import block, header, long, record, stored, write_avro
 from program import PROGRAM, bytes_written, decant, read, refusal, write, write_stream
 
 SUIT = {"type": "enum", "name": "Suit", "symbols": ["HEART", "SPADE"]}
@@ -127,3 +127,22 @@ def test_append_is_refused_where_it_cannot_be_whole():
     assert "not an Avro" in refusal("convert", source, "text.avro", "--append")
     assert "needs a file" in refusal("convert", source, "-", "--to", "avro", "--append")
     assert "does not apply to parquet" in refusal("convert", source, "a.parquet", "--append")
+
+
+def test_append_refuses_a_time_of_day_in_the_files_dates():
+    for name, ticks in [("days", [0]), ("times", [86_400_000, 1000])]:
+        write_stream(name, pa.table({"d": pa.array(ticks, pa.date64())}))
+    decant("convert", "days", "a.avro")
+    assert "column 'd'" in refusal("convert", "times", "a.avro", "--append")
+
+
+def test_names_that_avro_forbids_are_not_passed_on():
+    illegal = record("", **{"my col": "int"})
+    write("a.avro", header(illegal) + block(1, long(7)))
+    decant("convert", "a.avro", "b.avro")
+    assert stored("b.avro")[2] == [{"my_col": 7}]
+    assert read("b.avro").to_pylist() == [{"my col": 7}]
+    decant("convert", "b.avro", "a.avro", "--append")
+    assert read("a.avro").num_rows == 2
+    write("s.avsc", json.dumps(illegal | {"name": "R"}))
+    assert "'my col'" in refusal("convert", "a.avro", "c.avro", "--avro-schema", "s.avsc")

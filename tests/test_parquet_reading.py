@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from program import attempt, connect_duckdb, decant, read, write, write_stream
+from avro_files import long
+from program import attempt, connect_duckdb, decant, read, refusal, write, write_stream
 
 from values import assert_same_values
 
@@ -115,3 +116,25 @@ def test_damaged_page_gives_an_error_with_its_offset_or_data(table, checksums):
         assert result.status == 0 or "a.parquet" in result.err
         offsets += bool(re.search(r"byte \d+", result.err))
     assert offsets > (40 if checksums else 3)
+
+
+def test_row_counts_in_page_headers_are_not_trusted():
+    """Arrow 11 wrote the count of values for that of rows."""
+    numbers = np.arange(ROWS)
+    pairs = pa.ListArray.from_arrays(np.arange(0, 2 * ROWS + 1, 2), np.repeat(numbers, 2))
+    table = pa.table({"id": numbers, "pair": pairs})
+    pq.write_table(table, "a.parquet", data_page_version="2.0", max_rows_per_page=20_000)
+    values, no_nulls = b"\x15\x80\xf1\x04", b"\x15\x00"
+    counts = values + no_nulls + b"\x15\xc0\xb8\x02"
+    whole = Path("a.parquet").read_bytes()
+    assert whole.count(counts) > 10
+    write("b.parquet", whole.replace(counts, values + no_nulls + values))
+    assert read("b.parquet").equals(pq.read_table("a.parquet"))
+
+
+@pytest.mark.parametrize("false_count", [776, 778])
+def test_false_count_of_a_row_group(false_count):
+    pq.write_table(pa.table({"n": range(777)}), "a.parquet")
+    before, _, after = Path("a.parquet").read_bytes().rpartition(b"\x16" + long(777))
+    write("b.parquet", before + b"\x16" + long(false_count) + after)
+    assert "as many rows as its metadata says" in refusal("cat", "b.parquet")

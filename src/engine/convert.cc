@@ -11,13 +11,14 @@ namespace decant {
 namespace {
 
 /// A date64 is carried as a date, which takes a pass to be sure of: some writers put times in it.
-SchemaPtr stored_schema(Table& table, const Format& format, const ReadOptions& read,
+SchemaPtr stored_schema(Table& table, const Output& output, const ReadOptions& read,
                         const RunOptions& run) {
+  const Format& format = output.format();
   const TypePtr row = arrow::struct_(table.schema()->fields());
   const TypePtr with_times = dates_as_timestamps(row);
   SchemaPtr stored = format.stored_schema(*table.schema());
-  if (format.holds(*arrow::date64()) || with_times->Equals(row) || !read.schema.empty())
-    return stored;
+  const bool is_fixed = output.demanded() || !read.schema.empty();
+  if (is_fixed || format.holds(*arrow::date64()) || with_times->Equals(row)) return stored;
 
   BatchStream batches(table, read.limit, Budget(run));
   while (const std::optional<Product> product = batches.next()) {
@@ -32,7 +33,7 @@ SchemaPtr stored_schema(Table& table, const Format& format, const ReadOptions& r
 
 Summary pour_table(Table& table, Output& output, const ReadOptions& read, const WriteOptions& write,
                    const RunOptions& run) {
-  const SchemaPtr stored = stored_schema(table, output.format(), read, run);
+  const SchemaPtr stored = stored_schema(table, output, read, run);
   // The fast path: one worker takes a part all the way from the input to a finished chunk.
   const bool parts_suit = table.input_count() == 1 || output.format().is_text();
   if (parts_suit && !read.limit && !write.row_group_size && !write.stripe_size) {

@@ -4,6 +4,7 @@
 #include <arrow/array/util.h>
 #include <arrow/extension_type.h>
 #include <arrow/record_batch.h>
+#include <arrow/util/key_value_metadata.h>
 #include <simdutf.h>
 
 #include "core/check.h"
@@ -52,7 +53,10 @@ void require_utf8_strings(const arrow::ArrayData& data) {
   for (int64_t i = 0; i < data.length; ++i) {
     const std::string_view text(bytes + offsets[i], bytes + offsets[i + 1]);
     if (data.IsValid(i) && !simdutf::validate_utf8(text.data(), text.size())) {
-      throw Error(Problem{.reason = "a string is not UTF-8", .text = std::string(text)});
+      throw Error(Problem{.reason = "a string is not UTF-8",
+                          .hint = "for a top-level column of Avro, ORC or Parquet, --cast "
+                                  "COLUMN=binary reads its bytes",
+                          .text = std::string(text)});
     }
   }
 }
@@ -65,6 +69,13 @@ void require_utf8(const arrow::ArrayData& data) {
   if (data.length == 0) return;
   if (data.type->storage_id() == Type::STRING) require_utf8_strings<int32_t>(data);
   if (data.type->storage_id() == Type::LARGE_STRING) require_utf8_strings<int64_t>(data);
+}
+
+void add_if_text(std::string_view key, std::string_view value, arrow::KeyValueMetadata& metadata) {
+  if (simdutf::validate_utf8(key.data(), key.size()) &&
+      simdutf::validate_utf8(value.data(), value.size())) {
+    metadata.Append(std::string(key), std::string(value));
+  }
 }
 
 void validate(const arrow::RecordBatch& batch) {

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
+#include <ranges>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -101,6 +103,13 @@ void require_distinct(const auto& items, auto name_of, std::string_view owner) {
     const std::string& name = std::invoke(name_of, item);
     if (!seen.insert(name).second) refuse(fmt::format("{} has {} twice", owner, in_quotes(name)));
   }
+}
+
+/// Java takes letters beyond ASCII too.
+bool is_legal(std::string_view name) {
+  return !name.empty() && !is_digit(name[0]) && std::ranges::all_of(name, [](char c) {
+    return c == '_' || (c & 0x80) != 0 || std::isalnum(c) != 0;
+  });
 }
 
 class Parser {
@@ -211,6 +220,22 @@ AvroSchema::AvroSchema(std::string_view json) {
   }
   root_ = Parser(*types_).parse(document, "");
   json_ = simdjson::minify(document);
+}
+
+std::optional<std::string> AvroSchema::illegal_name() const {
+  for (const AvroType& type : *types_) {
+    if (!std::ranges::all_of(std::views::split(type.name, '.'),
+                             [](auto part) { return is_legal(std::string_view(part)); }) ||
+        type.name.empty()) {
+      return type.name;
+    }
+    for (const AvroType::Field& field : type.fields) {
+      if (!is_legal(field.name)) return field.name;
+    }
+    const auto symbol = std::ranges::find_if_not(type.symbols, is_legal);
+    if (symbol != type.symbols.end()) return *symbol;
+  }
+  return std::nullopt;
 }
 
 AvroSchema read_avro_schema(const std::string& path) {

@@ -80,6 +80,9 @@ class AvroSchema {
   /// Without spaces and comments.
   [[nodiscard]] const std::string& json() const { return json_; }
 
+  /// A name or a symbol that Avro forbids, if any. Some writers do not check.
+  [[nodiscard]] std::optional<std::string> illegal_name() const;
+
  private:
   std::shared_ptr<std::deque<AvroType>> types_ = std::make_shared<std::deque<AvroType>>();
   const AvroType* root_ = nullptr;

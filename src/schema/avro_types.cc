@@ -327,7 +327,7 @@ std::optional<std::string> avro_text_of(const arrow::Schema& schema) {
 AvroSchema avro_schema_of(const arrow::Schema& schema) {
   if (const std::optional<std::string> text = avro_text_of(schema)) {
     AvroSchema own(*text);
-    if (describes(own, schema)) return own;
+    if (!own.illegal_name() && describes(own, schema)) return own;
   }
   return AvroSchema("{" + ToAvro().record_of(carried_schema(schema, avro_holds)->fields(), "Row") +
                     "}");

@@ -71,6 +71,12 @@ const Declared* ColumnChoice::find(const std::string& name) const {
   return place == places_.end() ? nullptr : &columns[place->second];
 }
 
+bool ColumnChoice::wants_bytes(const arrow::Field& field) const {
+  const TypePtr wanted = type_of(field.name());
+  return wanted && with_plain_forms(wanted)->id() == arrow::Type::BINARY &&
+         with_plain_forms(field.type())->id() == arrow::Type::STRING;
+}
+
 TypePtr ColumnChoice::type_of(const std::string& name) const {
   if (const Declared* const column = find(name)) return column->type();
   const auto cast = casts.find(name);

@@ -32,6 +32,9 @@ class ColumnChoice {
   /// The type that the user gave the input's column of this name, if any.
   [[nodiscard]] TypePtr type_of(const std::string& name) const;
 
+  /// Whether the field has strings, and they are wanted as bytes, so that they need not be UTF-8.
+  [[nodiscard]] bool wants_bytes(const arrow::Field& field) const;
+
   [[nodiscard]] bool is_avro() const { return tree_ && tree_->avro(); }
   /// Whether `--schema` is an Avro schema, so that Avro's rules hold.
   [[nodiscard]] bool is_reading() const { return is_avro() && declared != demanded; }

@@ -50,6 +50,10 @@ class AvroReader final : public Reader {
       if (field->Equals(decoded) && wants_uuids_as_text(request.columns, field->name())) {
         field = decoded = field->WithType(with_uuids_as_text(field->type()));
       }
+      if (request.columns.wants_bytes(*field) &&
+          AvroChoices(*members_[i].type).values[0]->kind == AvroType::Kind::kString) {
+        field = decoded = field->WithType(arrow::binary());
+      }
       wanted.push_back(field);
     }
     batch_schema_ = arrow::schema(std::move(wanted));

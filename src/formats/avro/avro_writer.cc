@@ -97,6 +97,10 @@ class AvroWriter final : public Writer {
                                                  request.compression.codec, *schema_->metadata())),
         compression_{.codec = header_.codec, .level = request.compression.level} {
     if (target_.earlier()) {
+      if (!arrow_schema_of(header_.schema)->Equals(*schema_)) {
+        throw Error(Problem{.reason = "the rows cannot be given the file's own types",
+                            .file = target_.name()});
+      }
       target_.write_earlier();
     } else {
       target_.write(header_.bytes().bytes());
@@ -127,8 +131,15 @@ SchemaPtr demanded_schema(const WriteOptions& options, const Target& target) {
   if (Source* const file = target.earlier()) {
     return in_file(target.name(), [&] { return header_to_keep(*file, options).table_schema(); });
   }
-  return options.avro_schema.empty() ? nullptr
-                                     : arrow_schema_of(read_avro_schema(options.avro_schema));
+  if (options.avro_schema.empty()) return nullptr;
+  const AvroSchema schema = read_avro_schema(options.avro_schema);
+  if (schema.illegal_name()) {
+    throw Error(Problem{.reason = "Avro's readers refuse this name",
+                        .hint = "use letters, digits and underscores, and no digit first",
+                        .file = options.avro_schema,
+                        .text = schema.illegal_name()});
+  }
+  return arrow_schema_of(schema);
 }
 
 }  // namespace decant::avro

@@ -4,13 +4,12 @@
 #include <arrow/util/key_value_metadata.h>
 #include <fmt/format.h>
 #include <isa-l/crc.h>
-#include <simdutf.h>
-
 #include <array>
 #include <random>
 
 #include "core/strings.h"
 #include "formats/avro/binary.h"
+#include "formats/validate.h"
 #include "schema/avro_types.h"
 #include "schema/stored_types.h"
 
@@ -105,13 +104,9 @@ Header Header::read(Source& source) {
   while (int64_t count = cursor.number()) {
     if (count < 0) cursor.number();
     for (count = std::abs(count); count > 0; --count) {
-      std::string key = cursor.text(cursor.number());
-      std::string value = cursor.text(cursor.number());
-      // The other formats have only text for metadata.
-      if (key.starts_with("avro.") ||
-          simdutf::validate_utf8((key + value).data(), key.size() + value.size())) {
-        entries.Append(std::move(key), std::move(value));
-      }
+      const std::string key = cursor.text(cursor.number());
+      const std::string value = cursor.text(cursor.number());
+      key.starts_with("avro.") ? entries.Append(key, value) : add_if_text(key, value, entries);
     }
   }
   return at_byte(std::ssize(kMagic), [&] {

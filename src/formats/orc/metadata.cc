@@ -5,6 +5,7 @@
 #include <fmt/ranges.h>
 
 #include "formats/orc/proto.h"
+#include "formats/validate.h"
 
 namespace decant::orc {
 namespace {
@@ -159,7 +160,7 @@ File::File(std::shared_ptr<Source> source)
   footer.for_each([&](const Field& field) {
     if (field.id == 3) add_stripe(field, postscript.stripes_end, *this);
     if (field.id == 4) columns.push_back(read_type(field, columns.size()));
-    if (field.id == 5) metadata->Append(std::string(field[1].bytes), std::string(field[2].bytes));
+    if (field.id == 5) add_if_text(field[1].bytes, field[2].bytes, *metadata);
     if (field.id == 7) statistics.push_back(field);
   });
   check_tree(*this, 0, 0);

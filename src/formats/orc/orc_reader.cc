@@ -118,6 +118,10 @@ class OrcReader final : public Reader {
     schema_ = with_restored_types(arrow::Schema(fields, file_.metadata), holds);
     fields = schema_->fields();
     std::erase_if(fields, [&](const auto& field) { return !choice.wants(field->name()); });
+    for (size_t i = 0; i < fields.size(); ++i) {
+      if (!choice.wants_bytes(*fields[i])) continue;
+      fields[i] = fields[i]->WithType(file_.columns[wanted_[i]].type = arrow::binary());
+    }
     batch_schema_ = arrow::schema(std::move(fields));
 
     // Statistics may be missing, and then the stored size is all that tells.

@@ -57,6 +57,11 @@ DataPtr Assembler::read(int64_t rows) {
   return build(rows, /*is_top=*/true);
 }
 
+void Assembler::require_end() const {
+  if (leaf_) leaf_->require_end();
+  for (const Assembler& child : children_) child.require_end();
+}
+
 void Assembler::read_leaves(int64_t rows) {
   if (leaf_) values_ = leaf_->read(rows);
   for (Assembler& child : children_) child.read_leaves(rows);

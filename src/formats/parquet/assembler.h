@@ -25,6 +25,8 @@ class Assembler {
   /// A column that is its own leaf comes coded if its dictionary's entries are used often.
   DataPtr read(int64_t rows);
 
+  void require_end() const;
+
  private:
   DataPtr build(int64_t length, bool is_top);
   DataPtr build_leaf(int64_t length, bool is_top);

@@ -17,6 +17,10 @@ uint8_t narrow_level(int16_t level) {
   return static_cast<uint8_t>(level);
 }
 
+[[noreturn]] void refuse_row_count() {
+  throw Error("the file is damaged: a row group does not have as many rows as its metadata says");
+}
+
 size_t count_equal(std::span<const uint8_t> levels, uint8_t level) {
   thread_local Buffer<uint64_t> marks;
   return mark_equal(levels, level, marks.reset(levels.size() / 64 + 1));
@@ -81,8 +85,11 @@ HybridReader LeafReader::take_levels(std::string_view& body, int32_t encoding, i
 }
 
 /// Returns the values' bytes.
-std::string_view LeafReader::open_levels() {
-  chunk_.read_body(header_, page_);
+std::string_view LeafReader::open_levels(bool needs_values) {
+  ChunkPlace chunk = chunk_;
+  if (!needs_values && header_.type == kDataPageV2)
+    chunk.codec = Codec::kNone;  // As its levels are.
+  chunk.read_body(header_, page_);
   std::string_view body = page_.bytes();
   repetition_reader_ = take_levels(body, header_.repetition_encoding, header_.repetition_size,
                                    highest_repetition_, repacked_[0]);
@@ -107,10 +114,10 @@ void LeafReader::load_dictionary() {
 
 void LeafReader::open_page() {
   if (has_codes(header_.encoding) && !values_.dictionary()) load_dictionary();
-  values_.start_page(header_, open_levels());
+  values_.start_page(header_, open_levels(/*needs_values=*/true));
 }
 
-void LeafReader::list_pages(PageList& list) {
+void LeafReader::list_pages(int64_t rows, PageList& list) {
   PageStart start{};
   while (next_header()) {
     start.offset = header_.offset;
@@ -121,19 +128,20 @@ void LeafReader::list_pages(PageList& list) {
       list.coded_values = values_seen_;
     }
     start.values_before = values_seen_;
-    if (highest_repetition_ == 0 || header_.type == kDataPageV2) {
-      start.rows_before += highest_repetition_ == 0 ? header_.values : header_.rows;
+    if (highest_repetition_ == 0) {
+      start.rows_before += header_.values;
       continue;
     }
+    // A version 2 header has a count of rows, but Arrow 11 put the count of values there.
     at_byte(header_.offset, [&] {
-      for (open_levels(); left_in_page_ > 0; left_in_page_ -= ahead_.size()) {
+      for (open_levels(/*needs_values=*/false); left_in_page_ > 0; left_in_page_ -= ahead_.size()) {
         const size_t count = std::min(left_in_page_, kLevelsAtOnce);
         repetition_reader_.read(ahead_.reset(count), count);
         start.rows_before += static_cast<int64_t>(count_equal(ahead_, 0));
       }
     });
   }
-  if (list.pages.empty()) throw Error("the file is damaged: a column of a row group has no pages");
+  if (start.rows_before != rows) refuse_row_count();
 }
 
 void LeafReader::seek(PageList& list, int64_t row) {
@@ -199,9 +207,12 @@ DataPtr LeafReader::read_rows(int64_t rows) {
     if (!problem.offset) problem.offset = header_.offset;
     throw Error(std::move(problem));
   }
-  if (rows > 0)
-    throw Error("the file is damaged: a row group has fewer rows than its metadata says");
+  if (rows > 0) refuse_row_count();
   return values_.finish();
+}
+
+void LeafReader::require_end() const {
+  if (left_in_page_ > 0 || values_seen_ < chunk_.values) refuse_row_count();
 }
 
 DataPtr LeafReader::read(int64_t rows) {

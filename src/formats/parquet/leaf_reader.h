@@ -40,13 +40,15 @@ class LeafReader {
   /// Values come out as `type`: see ValueReader.
   LeafReader(const ChunkPlace& chunk, const parquet::ColumnDescriptor& column, TypePtr type);
 
-  /// Goes through the pages' headers, and through the levels of a repeated column where need be.
-  void list_pages(PageList& list);
+  /// Goes through the pages' headers, and through the levels of a repeated column.
+  void list_pages(int64_t rows, PageList& list);
   /// Makes `read` begin at this row.
   void seek(PageList& list, int64_t row);
 
   /// The values that are not null, as ValueReader gives them. Replaces the levels.
   DataPtr read(int64_t rows);
+  /// Throws if there are rows left.
+  void require_end() const;
   /// Empty if the highest level is 0. Both have a Buffer's slack.
   [[nodiscard]] std::span<const uint8_t> definitions() const { return definitions_; }
   [[nodiscard]] std::span<const uint8_t> repetitions() const { return repetitions_; }
@@ -60,7 +62,7 @@ class LeafReader {
 
  private:
   bool next_header();
-  std::string_view open_levels();
+  std::string_view open_levels(bool needs_values);
   HybridReader take_levels(std::string_view& body, int32_t encoding, int32_t size, uint8_t highest,
                            Bytes& storage) const;
   void load_dictionary();

@@ -90,8 +90,8 @@ void read_details(ThriftCursor& cursor, int32_t kind, PageHeader& page) {
     if (kind == kOfDictionaryPage)
       return cursor.read_into({&page.values, &page.encoding}, id, type);
     if (id == 7) page.is_compressed = type != ThriftStruct::kFalse;
-    return cursor.read_into({&page.values, nullptr, &page.rows, &page.encoding,
-                             &page.definition_size, &page.repetition_size},
+    return cursor.read_into({&page.values, nullptr, nullptr, &page.encoding, &page.definition_size,
+                             &page.repetition_size},
                             id, type);
   });
 }
@@ -130,8 +130,7 @@ PageHeader ChunkPlace::read_header(int64_t at) const {
       page.offset = at;
       page.body_offset = at + static_cast<int64_t>(cursor.position());
       const int64_t level_size = int64_t{page.definition_size} + page.repetition_size;
-      if (std::min({page.type, page.values, page.rows, page.definition_size,
-                    page.repetition_size}) < 0 ||
+      if (std::min({page.type, page.values, page.definition_size, page.repetition_size}) < 0 ||
           level_size > std::min(page.size, page.stored_size) || page.end() - at > room) {
         break;
       }

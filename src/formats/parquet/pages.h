@@ -33,7 +33,7 @@ struct PageHeader {
   int32_t repetition_encoding = kRle;
 
   // Of version 2 only.
-  int32_t rows = 0;
+
   int32_t definition_size = 0;
   int32_t repetition_size = 0;
   bool is_compressed = true;

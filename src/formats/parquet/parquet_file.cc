@@ -91,6 +91,7 @@ ParquetFile::ParquetFile(std::shared_ptr<Source> source, const ColumnChoice& cho
   std::vector<int> wanted;
   for (int i = 0; i < std::ssize(fields); ++i) {
     if (!choice.wants(fields[i]->name())) continue;
+    if (choice.wants_bytes(*fields[i])) fields[i] = fields[i]->WithType(arrow::binary());
     Column& column = columns_.emplace_back(&library_->manifest().schema_fields[i]);
     add_leaves(*column.field, column.leaves);
     in_column(fields[i]->name(), [&] {

@@ -117,6 +117,8 @@ class ParquetReader final : public Reader {
                                        plain_forms_, /*keep_codes=*/true);
       sink(arrow::RecordBatch::Make(schema, rows, restored->column_data()));
     }
+    if (range.first + range.rows < group->num_rows()) return;
+    for (const Assembler& assembler : assemblers) assembler.require_end();
   }
 
   ParquetFile file_;

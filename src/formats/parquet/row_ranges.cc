@@ -83,7 +83,7 @@ std::vector<RowRange> cut_row_group(const ParquetFile& file, int index, const Pa
   for (const ParquetFile::Column& column : file.columns()) {
     in_column(column.field->field->name(), [&] {
       for (const int leaf : column.leaves)
-        file.open_leaf(*group, leaf, nullptr)->list_pages((*lists)[leaf]);
+        file.open_leaf(*group, leaf, nullptr)->list_pages(rows, (*lists)[leaf]);
     });
   }
   const int64_t work = bytes + kBytesPerValue * slots;

@@ -3,7 +3,9 @@
 #include <arrow/array/concatenate.h>
 #include <arrow/array/data.h>
 #include <arrow/array/util.h>
+#include <fmt/format.h>
 #include <parquet/encoding.h>
+#include <parquet/exception.h>
 #include <parquet/schema.h>
 
 #include "core/check.h"
@@ -23,11 +25,24 @@ size_t width_of(const parquet::ColumnDescriptor& column) {
 
 [[noreturn]] void refuse_short() { refuse_page("it has fewer values than its header says"); }
 
+template <class Work>
+auto by_library(Work work) {
+  try {
+    return work();
+  } catch (const parquet::ParquetException& error) {
+    throw Error(fmt::format("the Parquet page here is damaged, or its writer bent its encoding: {}",
+                            error.what()),
+                "DuckDB does that with PARQUET_VERSION v2 and wide 32-bit numbers; v1 is read");
+  }
+}
+
 template <class Physical>
 void decode_as(parquet::Decoder& decoder, void* out, size_t count) {
   const int wanted = static_cast<int>(count);
   auto& typed = dynamic_cast<parquet::TypedDecoder<Physical>&>(decoder);
-  if (typed.Decode(static_cast<Physical::c_type*>(out), wanted) != wanted) refuse_short();
+  if (by_library([&] { return typed.Decode(static_cast<Physical::c_type*>(out), wanted); }) !=
+      wanted)
+    refuse_short();
 }
 
 }  // namespace
@@ -57,8 +72,10 @@ void ValueReader::start_page(const PageHeader& header, std::string_view bytes) {
     library_ = parquet::MakeDecoder(column_.physical_type(),
                                     static_cast<parquet::Encoding::type>(encoding_), &column_);
     if (!bytes.empty()) {
-      library_->SetData(header.values, reinterpret_cast<const uint8_t*>(bytes.data()),
-                        static_cast<int>(bytes.size()));
+      by_library([&] {
+        library_->SetData(header.values, reinterpret_cast<const uint8_t*>(bytes.data()),
+                          static_cast<int>(bytes.size()));
+      });
     }
   }
 }

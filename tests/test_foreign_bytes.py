@@ -1,0 +1,30 @@
+"""Other writers put any bytes where their formats, or the next ones, want text."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import polars as pl
+import pyorc
+import pytest
+from avro_files import stored
+from program import decant, read, refusal, write
+
+
+@pytest.mark.parametrize("form", ["Avro", "ORC", "Parquet"])
+def test_clickhouses_binary_strings_need_a_cast(form):
+    query = f"select unhex('ff00') as s format {form}"
+    script = f"import chdb, sys; sys.stdout.buffer.write(chdb.query({query!r}).bytes())"
+    name = write(f"a.{form}", subprocess.check_output([sys.executable, "-c", script]))
+    assert "--cast COLUMN=binary" in refusal("cat", name)
+    assert read(name, "--cast", "s=binary")["s"].to_pylist() == [b"\xff\0"]
+
+
+def test_binary_metadata_is_not_passed_on():
+    with Path("a.orc").open("wb") as file, pyorc.Writer(file, "struct<a:int>") as writer:
+        writer.set_user_metadata(raw=b"\xff\xfe", note=b"kept")
+        writer.write((1,))
+    decant("convert", "a.orc", "a.parquet")
+    decant("convert", "a.orc", "a.avro")
+    assert pl.read_parquet_metadata("a.parquet")["note"] == "kept"
+    assert stored("a.avro")[2] == [{"a": 1}]
