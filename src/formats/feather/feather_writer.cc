@@ -11,6 +11,7 @@
 #include "core/check.h"
 #include "formats/feather/feather.h"
 #include "formats/feather/growing_dictionaries.h"
+#include "formats/feather/lz4_codec.h"
 
 namespace decant {
 namespace {
@@ -43,7 +44,9 @@ bool schema_has(const arrow::Schema& schema, bool (*test)(arrow::Type::type)) {
 IpcWriteOptions write_options(const Compression& compression) {
   IpcWriteOptions options;
   options.use_threads = false;
-  if (compression.codec != Codec::kNone) {
+  if (compression.codec == Codec::kLz4 && compression.level.value_or(1) == 1) {
+    options.codec = make_lz4_codec();
+  } else if (compression.codec != Codec::kNone) {
     options.codec = unwrap(arrow::util::Codec::Create(
         compression.codec == Codec::kLz4 ? arrow::Compression::LZ4_FRAME : arrow::Compression::ZSTD,
         compression.level.value_or(arrow::util::kUseDefaultCompressionLevel)));

@@ -4,6 +4,7 @@
 #include <parquet/metadata.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "core/check.h"
 
@@ -56,6 +57,15 @@ int64_t waste(std::span<const int64_t> firsts, const PageLists& lists) {
   return bytes;
 }
 
+/// The most rows that one thread gets, when each takes the next range as it becomes free.
+int64_t most_rows_of_a_thread(std::span<const int64_t> firsts, int64_t rows, int threads) {
+  std::vector<int64_t> loads(std::min<size_t>(threads, firsts.size()));
+  for (size_t i = 0; i < firsts.size(); ++i) {
+    *std::ranges::min_element(loads) += (i + 1 < firsts.size() ? firsts[i + 1] : rows) - firsts[i];
+  }
+  return std::ranges::max(loads);
+}
+
 }  // namespace
 
 std::vector<RowRange> cut_row_group(const ParquetFile& file, int index, const PartSize& size) {
@@ -88,9 +98,21 @@ std::vector<RowRange> cut_row_group(const ParquetFile& file, int index, const Pa
   }
   const int64_t work = bytes + kBytesPerValue * slots;
   const std::map<int64_t, int64_t> starts = page_starts(*lists);
+  if (file.group_count() == 1) {
+    // A few more ranges may fit the pages and the threads better.
+    const auto time_of = [&](int64_t ranges) {
+      const std::vector<int64_t> firsts = first_rows(rows, ranges, starts);
+      const auto share = static_cast<double>(most_rows_of_a_thread(firsts, rows, size.threads)) /
+                         static_cast<double>(rows);
+      constexpr double kCostOfRange = 0.02;
+      return share * static_cast<double>(work + waste(firsts, *lists)) *
+             (1 + kCostOfRange * static_cast<double>(ranges - count));
+    };
+    const int64_t most = std::min({count + count / 2, count + 4, rows});
+    count = std::ranges::min(std::views::iota(count, most + 1), {}, time_of);
+  }
   std::vector<int64_t> firsts;
   for (;; count = count * 3 / 4) {
-    if (count > size.threads && file.group_count() == 1) count -= count % size.threads;
     firsts = first_rows(rows, count, starts);
     // A thread that would be idle has time to waste.
     if (waste(firsts, *lists) <= (count <= idle_threads ? count * work / 2 : work / 4)) break;
