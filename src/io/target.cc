@@ -103,10 +103,11 @@ Descriptor Target::open_unnamed(const std::string& path) {
 
 void Target::write_earlier() {
   // File systems that can share blocks between files copy nothing here.
+  if (!locked_) return;
   const int64_t size = earlier_->size().value_or(0);
   for (loff_t offset = 0; offset < size;) {
-    if (::copy_file_range(locked_.value().number(), &offset, file_.number(), nullptr, size - offset,
-                          0) <= 0) {
+    if (::copy_file_range(locked_->number(), &offset, file_.number(), nullptr, size - offset, 0) <=
+        0) {
       fail_system("cannot append to", name());
     }
   }

@@ -5,6 +5,7 @@
 #include <arrow/type.h>
 #include <arrow/util/decimal.h>
 #include <arrow/util/float16.h>
+#include <fmt/format.h>
 #include <simdutf.h>
 
 #include <cmath>

@@ -197,8 +197,9 @@ DataPtr LeafReader::read_rows(int64_t rows) {
       size_t count = std::min<size_t>(rows, left_in_page_);
       if (highest_repetition_ == 0) {
         rows -= static_cast<int64_t>(count);
-      } else if (count = take_repetitions(rows); count == 0) {
-        break;
+      } else {
+        count = take_repetitions(rows);
+        if (count == 0) break;
       }
       take_entries(count);
     }
@@ -218,9 +219,10 @@ void LeafReader::require_end() const {
 DataPtr LeafReader::read(int64_t rows) {
   // Even no rows take with them the end of a row from the page before.
   while (rows_to_skip_) {
-    const int64_t step = std::min<int64_t>(*rows_to_skip_, kLevelsAtOnce);
+    const int64_t left = *rows_to_skip_;
+    const int64_t step = std::min<int64_t>(left, kLevelsAtOnce);
     read_rows(step);
-    if ((*rows_to_skip_ -= step) == 0) rows_to_skip_.reset();
+    rows_to_skip_ = left > step ? std::optional(left - step) : std::nullopt;
   }
   return read_rows(rows);
 }

@@ -100,7 +100,8 @@ ParquetFile::ParquetFile(std::shared_ptr<Source> source, const ColumnChoice& cho
       column.plain_type = carried_type(fields[i]->type(), parquet_holds);
     });
     column.rebasing = Rebasing(*column.plain_type, [&, next = size_t{0}](const auto& leaf) mutable {
-      const bool is_old_form = next < column.leaves.size() && is_int96(column.leaves[next++]);
+      const bool is_old_form = next < column.leaves.size() && is_int96(column.leaves[next]);
+      ++next;
       return is_old_form ? calendar.int96 : calendar.clock_for(leaf);
     });
     wanted.push_back(i);

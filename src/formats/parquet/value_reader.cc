@@ -1,5 +1,6 @@
 #include "formats/parquet/value_reader.h"
 
+#include <arrow/array/array_base.h>
 #include <arrow/array/concatenate.h>
 #include <arrow/array/data.h>
 #include <arrow/array/util.h>
