@@ -35,7 +35,7 @@ Text integer_text(Json json, const AvroType& type) {
   int64_t value = 0;
   if (json.get(value) != simdjson::SUCCESS) return std::nullopt;
   if (type.kind == Kind::kInt && !std::in_range<int32_t>(value)) return std::nullopt;
-  const TypePtr leaf = arrow_leaf_type(type);
+  const TypePtr leaf = original_leaf_type(type);
   if (arrow::is_time(leaf->id())) {
     const auto unit = static_cast<const arrow::TimeType&>(*leaf).unit();
     if (value < 0 || value >= kSecondsPerDay * ticks_per_second(unit)) return std::nullopt;
@@ -79,6 +79,15 @@ Text bytes_text(std::string_view text, const AvroType& type) {
   return printed(arrow::Buffer::FromString(bytes), leaf);
 }
 
+Text string_text(std::string_view text, const AvroType& type) {
+  if (is_json(*original_leaf_type(type))) {
+    simdjson::dom::parser parser;
+    const bool is_valid = parser.parse(std::string(text)).error() == simdjson::SUCCESS;
+    return is_valid ? Text(text) : std::nullopt;
+  }
+  return type.logical != "uuid" || parse_uuid(text) ? Text(json_string(text)) : std::nullopt;
+}
+
 class Translator {
  public:
   Text default_of(const AvroType::Field& field) {
@@ -109,9 +118,7 @@ class Translator {
       case Kind::kDouble: return float_text(json, type);
       case Kind::kBytes:
       case Kind::kFixed: return is_text ? bytes_text(text, type) : std::nullopt;
-      case Kind::kString:
-        return is_text && (type.logical != "uuid" || parse_uuid(text)) ? Text(json_string(text))
-                                                                       : std::nullopt;
+      case Kind::kString: return is_text ? string_text(text, type) : std::nullopt;
       case Kind::kEnum:
         return is_text && std::ranges::contains(type.symbols, text) ? Text(json_string(text))
                                                                     : std::nullopt;

@@ -129,6 +129,7 @@ class Parser {
     if (!kind) return refer(kind_name, space);
     AvroType& type = add(*kind);
     type.label = text_at(json, kAvroLabel);
+    type.original = text_at(json, kAvroOriginal).value_or("");
     type.logical = text_at(json, "logicalType").value_or("");
     type.precision = count_at(json, "precision", 0);
     type.scale = count_at(json, "scale", 0);

@@ -16,6 +16,8 @@ namespace decant {
 
 /// The attribute that keeps a name which Avro forbids, or the name of a union's member.
 constexpr std::string_view kAvroLabel = "decant:name";
+/// The attribute that says what a string or a long stands for, where Avro has no word for it.
+constexpr std::string_view kAvroOriginal = "decant:type";
 
 struct AvroType {
   enum class Kind : uint8_t {
@@ -47,6 +49,7 @@ struct AvroType {
   std::string name;  ///< With its namespace; for a type without a name, that of its kind.
   std::vector<std::string> aliases;  ///< With their namespaces.
   std::optional<std::string> label;
+  std::string original;  ///< Under `kAvroOriginal`.
 
   std::string logical;  ///< As written, whether or not it is valid.
   int precision = 0;

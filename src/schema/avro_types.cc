@@ -15,6 +15,7 @@
 #include "decant/error.h"
 #include "schema/carry.h"
 #include "values/print.h"
+#include "values/type_text.h"
 
 namespace decant {
 namespace {
@@ -55,10 +56,23 @@ const std::vector<Leaf>& leaves() {
   return kLeaves;
 }
 
-const Leaf* leaf_of(const arrow::DataType& type) {
+/// The types whose values mean something else as the string or the long that carries them.
+const std::vector<Leaf>& originals() {
+  static const std::vector<Leaf> kOriginals{
+      {Kind::kString, "string", "", arrow::extension::json()},
+      {Kind::kLong, "long", "", arrow::time64(TimeUnit::NANO)},
+      {Kind::kLong, "long", "", arrow::duration(TimeUnit::SECOND)},
+      {Kind::kLong, "long", "", arrow::duration(TimeUnit::MILLI)},
+      {Kind::kLong, "long", "", arrow::duration(TimeUnit::MICRO)},
+      {Kind::kLong, "long", "", arrow::duration(TimeUnit::NANO)},
+  };
+  return kOriginals;
+}
+
+const Leaf* leaf_of(const arrow::DataType& type, const std::vector<Leaf>& among = leaves()) {
   const auto found =
-      std::ranges::find_if(leaves(), [&](const Leaf& leaf) { return leaf.type->Equals(type); });
-  return found == leaves().end() ? nullptr : &*found;
+      std::ranges::find_if(among, [&](const Leaf& leaf) { return leaf.type->Equals(type); });
+  return found == among.end() ? nullptr : &*found;
 }
 
 /// Avro says to read a logical type that is not valid as the type below it.
@@ -76,6 +90,14 @@ bool is_decimal(const AvroType& type) {
 
 class ToArrow {
  public:
+  explicit ToArrow(TypePtr (*leaf_type)(const AvroType&) = arrow_leaf_type)
+      : leaf_type_(leaf_type) {}
+
+  SchemaPtr schema_of(const AvroSchema& schema) {
+    return arrow::schema(fields_of(schema.root(), avro_columns(schema)),
+                         arrow::key_value_metadata({kAvroSchemaKey}, {schema.json()}));
+  }
+
   arrow::FieldVector fields_of(const AvroType& record, const std::vector<AvroType::Field>& fields) {
     open_.push_back(&record);
     arrow::FieldVector result;
@@ -119,10 +141,11 @@ class ToArrow {
       case Kind::kRecord:
         if (std::ranges::contains(open_, &type)) return arrow::extension::json();
         return arrow::struct_(fields_of(type, type.fields));
-      default: return arrow_leaf_type(type);
+      default: return leaf_type_(type);
     }
   }
 
+  TypePtr (*leaf_type_)(const AvroType&);
   std::vector<const AvroType*> open_;
   int count_ = 0;
   int depth_ = 0;
@@ -131,6 +154,7 @@ class ToArrow {
 /// What a union tells its unnamed branches apart by; empty for a named type.
 std::string_view branch_kind(const arrow::DataType& type) {
   if (const Leaf* leaf = leaf_of(type)) return leaf->name;
+  if (const Leaf* leaf = leaf_of(type, originals())) return leaf->name;
   if (arrow::is_decimal(type.id())) return "bytes";
   return type.id() == Type::LIST ? "array" : type.id() == Type::MAP ? "map" : "";
 }
@@ -197,7 +221,9 @@ class ToAvro {
       return fmt::format(R"(["null",{}])", branch_of(type, name, std::nullopt));
     std::string branches = R"(["null")";
     for (const auto& member : type.fields()) {
-      branches += "," + branch_of(*member->type(), member->name(), member->name());
+      // Every value would fit a branch of JSON.
+      const TypePtr own = is_json(*member->type()) ? arrow::utf8() : member->type();
+      branches += "," + branch_of(*own, member->name(), member->name());
     }
     return branches + "]";
   }
@@ -217,6 +243,9 @@ class ToAvro {
     if (const Leaf* leaf = leaf_of(type)) {
       return fmt::format(R"("type":"{}")", name) +
              (leaf->logical.empty() ? "" : fmt::format(R"(,"logicalType":"{}")", leaf->logical));
+    }
+    if (leaf_of(type, originals()) != nullptr) {
+      return fmt::format(R"("type":"{}","{}":"{}")", name, kAvroOriginal, type_text(type));
     }
     switch (type.id()) {
       case Type::STRUCT: return record_of(type.fields(), name);
@@ -294,6 +323,14 @@ TypePtr arrow_leaf_type(const AvroType& type) {
       ->type;
 }
 
+TypePtr original_leaf_type(const AvroType& type) {
+  if (type.original.empty() || !type.logical.empty()) return arrow_leaf_type(type);
+  const auto found = std::ranges::find_if(originals(), [&](const Leaf& leaf) {
+    return leaf.kind == type.kind && type_text(*leaf.type) == type.original;
+  });
+  return found == originals().end() ? arrow_leaf_type(type) : found->type;
+}
+
 std::vector<AvroType::Field> avro_columns(const AvroSchema& schema) {
   const AvroType& root = schema.root();
   if (root.kind == Kind::kRecord) return root.fields;
@@ -304,9 +341,10 @@ TypePtr arrow_record_type(const AvroType& record) {
   return arrow::struct_(ToArrow().fields_of(record, record.fields));
 }
 
-SchemaPtr arrow_schema_of(const AvroSchema& schema) {
-  return arrow::schema(ToArrow().fields_of(schema.root(), avro_columns(schema)),
-                       arrow::key_value_metadata({kAvroSchemaKey}, {schema.json()}));
+SchemaPtr arrow_schema_of(const AvroSchema& schema) { return ToArrow().schema_of(schema); }
+
+SchemaPtr original_schema_of(const AvroSchema& schema) {
+  return ToArrow(original_leaf_type).schema_of(schema);
 }
 
 bool avro_holds(const arrow::DataType& type) {
@@ -320,6 +358,12 @@ bool avro_holds(const arrow::DataType& type) {
   }
 }
 
+bool avro_names(const arrow::DataType& type) {
+  const bool has_json_keys =
+      type.id() == Type::MAP && is_json(*type.field(0)->type()->field(0)->type());
+  return has_json_keys || avro_holds(type) || leaf_of(type, originals()) != nullptr;
+}
+
 std::optional<std::string> avro_text_of(const arrow::Schema& schema) {
   if (!schema.metadata() || !schema.metadata()->Contains(kAvroSchemaKey)) return std::nullopt;
   return *schema.metadata()->Get(kAvroSchemaKey);
@@ -330,7 +374,7 @@ AvroSchema avro_schema_of(const arrow::Schema& schema) {
     AvroSchema own(*text);
     if (!own.illegal_name() && describes(own, schema)) return own;
   }
-  return AvroSchema("{" + ToAvro().record_of(carried_schema(schema, avro_holds)->fields(), "Row") +
+  return AvroSchema("{" + ToAvro().record_of(carried_schema(schema, avro_names)->fields(), "Row") +
                     "}");
 }
 

@@ -24,11 +24,17 @@ std::vector<AvroType::Field> avro_columns(const AvroSchema& schema);
 /// and a union of several types besides null is a sparse union of those.
 SchemaPtr arrow_schema_of(const AvroSchema& schema);
 
+/// The same, with the types that its strings and longs say they stand for.
+SchemaPtr original_schema_of(const AvroSchema& schema);
+
 /// A record as a struct, as if it were the root.
 TypePtr arrow_record_type(const AvroType& record);
 
 /// For a type that is not a record, an array, a map or a union.
 TypePtr arrow_leaf_type(const AvroType& type);
+
+/// The same, or the type that it says it stands for.
+TypePtr original_leaf_type(const AvroType& type);
 
 /// A union's branches apart from null, in order; for any other type, that type.
 struct AvroChoices {
@@ -47,6 +53,8 @@ struct AvroChoices {
 std::string avro_name(std::string_view name);
 
 bool avro_holds(const arrow::DataType& type);
+/// The same, with the types that a string or a long can say it stands for.
+bool avro_names(const arrow::DataType& type);
 
 /// The schema to write a table with: the one that it came with, while that is still true of it, or
 /// else one made of the types that carry its columns.

@@ -1,15 +1,20 @@
 #include "schema/cast.h"
 
 #include <arrow/array.h>
+#include <arrow/array/util.h>
 #include <arrow/compute/cast.h>
+#include <simdutf.h>
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
 #include "core/check.h"
+#include "core/strings.h"
 #include "schema/carry.h"
 #include "values/column_parser.h"
 #include "values/print.h"
+#include "values/type_text.h"
 
 namespace decant {
 namespace {
@@ -24,10 +29,11 @@ std::shared_ptr<arrow::DoubleArray> as_doubles(const ArrayPtr& array) {
   return std::static_pointer_cast<arrow::DoubleArray>(unchecked_cast(array, arrow::float64()));
 }
 
-[[noreturn]] void refuse(const ArrayPtr& array, int64_t index, const arrow::DataType& type,
-                         Fit fit) {
-  Problem problem =
-      misfit_problem(type, fit, print_values(array->Slice(index, 1), Style::kPlain)[0]);
+[[noreturn]] void refuse(const ArrayPtr& array, int64_t index, const arrow::DataType& type, Fit fit,
+                         std::string hint = {}) {
+  const ArrayPtr value = recast(array->Slice(index, 1), carried_type(array->type(), holds_as_text));
+  Problem problem = misfit_problem(type, fit, print_values(value, Style::kPlain)[0]);
+  if (!hint.empty()) problem.hint = std::move(hint);
   problem.row = index + 1;
   throw Error(std::move(problem));
 }
@@ -96,6 +102,44 @@ bool is_bytes(Type::type id) {
   return id == Type::STRING || id == Type::BINARY || id == Type::FIXED_SIZE_BINARY;
 }
 
+bool prints_as_base64(Type::type id) { return is_bytes(id) && id != Type::STRING; }
+
+ArrayPtr cast_bytes(const ArrayPtr& array, const TypePtr& type, Fit fit) {
+  try {
+    return recast(array, type);
+  } catch (const Error&) {  // Arrow does not say which value it was.
+    const auto values =
+        std::static_pointer_cast<arrow::BinaryArray>(recast(array, arrow::binary()));
+    for (int64_t i = 0; i < values->length(); ++i) {
+      if (values->IsNull(i)) continue;
+      const std::string_view value = values->GetView(i);
+      if (type->id() != Type::STRING) {
+        if (std::ssize(value) == type->byte_width()) continue;
+        refuse(array, i, *type, fit, "it has " + counted(std::ssize(value), "byte"));
+      }
+      if (simdutf::validate_utf8(value.data(), value.size())) continue;
+      throw Error(Problem{.reason = "these bytes are not UTF-8, so they do not fit string",
+                          .hint = "choose a type of bytes",
+                          .row = i + 1,
+                          .text = std::string(value.substr(0, 1024))});
+    }
+    throw;
+  }
+}
+
+/// Whether no value of the one scalar type is a value of the other.
+bool is_other_kind(Type::type from, Type::type to) {
+  const auto kind = [](Type::type id) {
+    if (arrow::is_numeric(id) || arrow::is_decimal(id)) return Type::DOUBLE;
+    if (id == Type::DATE32) return Type::TIMESTAMP;
+    return id == Type::TIME32 ? Type::TIME64 : id;
+  };
+  const auto is_scalar = [](Type::type id) {
+    return arrow::is_primitive(id) || arrow::is_decimal(id);
+  };
+  return is_scalar(from) && is_scalar(to) && kind(from) != kind(to);
+}
+
 /// Both types are ones that text formats hold.
 ArrayPtr cast_plain(const ArrayPtr& array, const TypePtr& type, Fit fit, const TextRules& rules) {
   if (array->type()->Equals(type)) return array;
@@ -109,7 +153,9 @@ ArrayPtr cast_plain(const ArrayPtr& array, const TypePtr& type, Fit fit, const T
   }
   if (arrow::is_floating(from) && arrow::is_numeric(to)) return cast_floats(array, type, fit);
   if (is_json(*array->type()) && to == Type::STRING) return storage_of(array);
-  if (is_bytes(from) && is_bytes(to)) return recast(array, type);
+  if (is_bytes(from) && is_bytes(to)) return cast_bytes(array, type, fit);
+  if (is_uuid(*array->type()) && prints_as_base64(to))
+    return cast_bytes(storage_of(array), type, fit);
   if (fit == Fit::kRounded) {
     if (from == Type::BOOL && arrow::is_numeric(to)) return recast(array, type);
     if (counts_ticks(from) && arrow::is_integer(to)) {
@@ -122,13 +168,78 @@ ArrayPtr cast_plain(const ArrayPtr& array, const TypePtr& type, Fit fit, const T
     }
   }
   const bool is_text = from == Type::STRING;
+  const bool is_base64 = prints_as_base64(to) || (prints_as_base64(from) && !is_json(*type));
+  const bool is_flag = fit == Fit::kRounded && to == Type::BOOL;  // From 0 and 1.
+  if (is_base64 || (is_other_kind(from, to) && !is_flag) ||
+      (fit == Fit::kExact && !survives_text(*array->type(), *type))) {
+    return only_nulls(array, type);
+  }
   const ArrayPtr text =
       is_text ? array : print_strings(array, is_json(*type) ? Style::kJson : Style::kPlain);
-  return parse_strings(static_cast<const arrow::StringArray&>(*text),
-                       declared_plan(type, is_text ? rules : TextRules{}, fit));
+  const ArrayPtr parsed = parse_strings(static_cast<const arrow::StringArray&>(*text),
+                                        declared_plan(type, is_text ? rules : TextRules{}, fit));
+  return fit == Fit::kExact ? without_new_nulls(array, parsed) : parsed;
+}
+
+/// The types of what a nested type holds, apart from a map's keys.
+arrow::FieldVector contents(const arrow::DataType& type) {
+  return type.id() == Type::MAP ? arrow::FieldVector{type.field(0)->type()->field(1)}
+                                : type.fields();
 }
 
 }  // namespace
+
+bool survives_text(const arrow::DataType& from, const arrow::DataType& to) {
+  if (from.Equals(to) || from.id() == Type::NA || is_json(from) || is_json(to)) return true;
+  // JSON text says itself what its values are, and a string takes any.
+  if (from.id() == Type::STRING && to.num_fields() > 0 && !arrow::is_union(to.id())) return true;
+  if (from.num_fields() > 0 && to.id() == Type::STRING) return true;
+  if (from.id() == Type::STRUCT && to.id() == Type::STRUCT) {
+    return std::ranges::all_of(from.fields(), [&](const auto& field) {
+      const auto same = static_cast<const arrow::StructType&>(to).GetFieldByName(field->name());
+      return std::ranges::all_of(
+          same ? arrow::FieldVector{same} : to.fields(),
+          [&](const auto& other) { return survives_text(*field->type(), *other->type()); });
+    });
+  }
+  const bool opens_from = from.num_fields() > 0 && !arrow::is_union(to.id());
+  if (to.num_fields() > 0) {
+    return std::ranges::all_of(contents(to), [&](const auto& other) {
+      if (!opens_from) return survives_text(from, *other->type());
+      return std::ranges::all_of(contents(from), [&](const auto& field) {
+        return survives_text(*field->type(), *other->type());
+      });
+    });
+  }
+  if (opens_from) return true;  // No scalar reads it.
+  if (prints_as_base64(from.id()) != prints_as_base64(to.id())) return false;
+  return !arrow::is_floating(from.id()) || !arrow::is_numeric(to.id());
+}
+
+ArrayPtr only_nulls(const ArrayPtr& array, const TypePtr& type) {
+  const bool is_count = (counts_ticks(array->type_id()) && arrow::is_integer(type->id())) ||
+                        (arrow::is_integer(array->type_id()) && counts_ticks(type->id()));
+  for (int64_t i = 0; i < array->length(); ++i) {
+    if (array->IsNull(i)) continue;
+    refuse(array, i, *type, Fit::kExact,
+           "the column is " + type_text(*array->type()) +
+               (is_count ? "; --cast to this type keeps the bare count"
+                         : ", so choose a type of that kind"));
+  }
+  return unwrap(arrow::MakeArrayOfNull(type, array->length()));
+}
+
+ArrayPtr without_new_nulls(const ArrayPtr& array, ArrayPtr parsed) {
+  if (is_json(*array->type()) ||
+      parsed->ComputeLogicalNullCount() == array->ComputeLogicalNullCount()) {
+    return parsed;
+  }
+  for (int64_t i = 0; i < array->length(); ++i) {
+    if (array->IsNull(i) || parsed->IsValid(i)) continue;
+    refuse(array, i, *parsed->type(), Fit::kExact, "--cast to this type makes it a null");
+  }
+  return parsed;
+}
 
 ArrayPtr cast_values(const ArrayPtr& array, const TypePtr& type, Fit fit, const TextRules& rules) {
   if (array->type()->Equals(type)) return array;

@@ -22,6 +22,17 @@ namespace {
 using Kind = AvroType::Kind;
 using Role = DeclaredSchema::Role;
 
+/// Avro's JSON has bytes as Latin-1, which must not be taken for base64, so those have no names.
+std::vector<std::string> branch_names(const AvroType& type) {
+  if (type.kind == Kind::kBytes || type.kind == Kind::kFixed || !type.original.empty()) return {};
+  std::vector<std::string> names{std::string(type.short_name())};
+  for (const std::string& alias : type.aliases) names.push_back(alias.substr(alias.rfind('.') + 1));
+  if (type.kind >= Kind::kInt && type.kind <= Kind::kDouble && type.logical.empty()) {
+    names = {"int", "long", "float", "double"};
+  }
+  return names;
+}
+
 /// Walks an Avro schema and its Arrow types side by side. Nodes are made in place, since a record
 /// inside itself points at the node above.
 class Builder {
@@ -67,6 +78,7 @@ class Builder {
     const AvroChoices choices(whole);
     const AvroType& type = choices.values.size() == 1 ? *choices.values[0] : whole;
     node.avro = &type;
+    if (&type != &whole) node.branch_names = branch_names(type);
     if (type.kind == Kind::kRecord) {
       if (!is_json(*node.type())) return record(node, type.fields);
       node.repeats = *std::ranges::find(open_, &type, &Declared::avro);
@@ -99,6 +111,20 @@ class Builder {
   std::vector<const Declared*> open_;
 };
 
+/// The columns of `avro`, as the types that they stand for where `schema` asks for those.
+arrow::FieldVector described_fields(const AvroSchema& avro, const arrow::Schema& schema,
+                                    Role role) {
+  arrow::FieldVector fields = arrow_schema_of(avro)->fields();
+  if (role == Role::kInput) return fields;
+  const SchemaPtr originals = original_schema_of(avro);
+  for (int i = 0; i < originals->num_fields(); ++i) {
+    const auto wanted = schema.GetFieldByName(fields[i]->name());
+    if (wanted && wanted->type()->Equals(originals->field(i)->type()))
+      fields[i] = originals->field(i);
+  }
+  return fields;
+}
+
 /// `column` as another field, with `convert` applied to its default.
 template <class Convert>
 Declared with_field(const Declared& column, const std::shared_ptr<arrow::Field>& field,
@@ -128,7 +154,7 @@ DeclaredSchema::DeclaredSchema(const arrow::Schema& schema, Role role) {
   std::unordered_map<std::string_view, const Declared*> described;
   if (const std::optional<std::string> text = avro_text_of(schema)) {
     const AvroSchema& avro = avro_.emplace(*text);
-    root_.field = arrow::field("", arrow::struct_(arrow_schema_of(avro)->fields()));
+    root_.field = arrow::field("", arrow::struct_(described_fields(avro, schema, role)));
     root_.avro = &avro.root();
     Builder(role).record(root_, avro_columns(avro));
     for (const Declared& column : root_.children) described.emplace(column.name(), &column);

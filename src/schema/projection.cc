@@ -84,6 +84,12 @@ SchemaPtr with_avro_text(const SchemaPtr& schema, const std::optional<std::strin
   return schema->WithMetadata(schema->metadata() ? schema->metadata()->Merge(*entry) : entry);
 }
 
+bool has_enum(const arrow::Schema& schema) {
+  return contains_type(*arrow::struct_(schema.fields()), [](const arrow::DataType& type) {
+    return type.id() == arrow::Type::DICTIONARY;
+  });
+}
+
 arrow::FieldVector all_fields(std::span<const SchemaPtr> inputs, const ColumnChoice& choice) {
   arrow::FieldVector fields = (choice.declared ? choice.declared : inputs[0])->fields();
   if (choice.declared) {
@@ -128,10 +134,11 @@ Projection::Projection(const arrow::Schema& input, const arrow::Schema& decoded,
                        const ColumnChoice& choice, bool is_resolved)
     : schema_(std::move(table)), resolver_(choice.is_reading(), choice.rules) {
   if (choice.rows_only) return;
-  // The same Avro schema on both sides needs no look at enums, or at records inside themselves.
+  // With the same Avro schema on both sides, only an enum can hold what the schema forbids.
   const bool is_same = choice.is_avro() && input.Equals(*choice.declared) &&
                        avro_text_of(input) == avro_text_of(*choice.declared);
-  if (!choice.declared || is_resolved || is_same) {
+  if (is_same) resolver_.keep_repeats();
+  if (!choice.declared || is_resolved || (is_same && !has_enum(input))) {
     plan_undeclared(decoded, choice);
     return;
   }

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <initializer_list>
+#include <vector>
 
 namespace decant {
 namespace {
@@ -85,15 +86,46 @@ Promotion promotion(const Declared& from, const Declared& to) {
   }
   if (is(kLong, {kInt})) return Promotion::kNarrowing;
   if (is(kInt, {kLong, kFloat, kDouble}) || is(kLong, {kFloat, kDouble}) ||
-      is(kUnsigned, {kFloat, kDouble}) || is(kFloat, {kDouble}) || is(kString, {kBytes, kUuid}) ||
-      is(kBytes, {kString}) || is(kUuid, {kString}) ||
+      is(kUnsigned, {kFloat, kDouble}) || is(kFloat, {kDouble}) ||
+      is(kString, {kBytes, kUuid, kJson}) || is(kBytes, {kString}) || is(kUuid, {kString}) ||
       ((is(kUuid, {kFixed}) || is(kFixed, {kUuid})) && source_width == target_width)) {
     return Promotion::kPromoted;
   }
-  const bool gains = (source == kInt || source == kLong) && arrow::is_temporal(to.type()->id());
+  const bool gains = (source == kInt || source == kLong) &&
+                     (arrow::is_temporal(to.type()->id()) || to.type()->id() == Type::DURATION);
   const bool loses = (target == kInt || target == kLong) && from.avro != nullptr &&
                      arrow::is_temporal(from.type()->id());
   return (gains || loses) && source_width <= target_width ? Promotion::kTicks : Promotion::kNone;
+}
+
+bool means_the_same(const arrow::DataType& from, const Declared& to, bool may_drop_unit) {
+  if (to.repeats != nullptr || to.is_enum()) return false;
+  if (to.children.empty()) {
+    const Type::type id = to.type()->id();
+    return from.Equals(to.type()) || id == Type::STRING || (id == Type::INT64 && may_drop_unit);
+  }
+  return std::ranges::equal(from.fields(), to.children,
+                            [&](const auto& field, const Declared& child) {
+                              return means_the_same(*field->type(), child, may_drop_unit);
+                            });
+}
+
+std::optional<int> nearest_branch(const Declared& from, const Declared& to) {
+  const Type::type id = from.type()->id();
+  std::vector<Type::type> wanted;
+  if (arrow::is_numeric(id) || arrow::is_decimal(id)) {
+    wanted = {Type::DOUBLE,     Type::FLOAT, Type::DECIMAL256,
+              Type::DECIMAL128, Type::INT64, Type::INT32};
+  } else if (id == Type::DATE32 || id == Type::TIMESTAMP) {
+    wanted = {Type::TIMESTAMP, Type::DATE32};
+  }
+  wanted.push_back(id == Type::STRING ? Type::FIXED_SIZE_BINARY : Type::STRING);
+  for (const Type::type kind : wanted) {
+    const auto found = std::ranges::find(
+        to.children, kind, [](const Declared& branch) { return branch.type()->id(); });
+    if (found != to.children.end()) return static_cast<int>(found - to.children.begin());
+  }
+  return std::nullopt;
 }
 
 }  // namespace decant

@@ -3,6 +3,7 @@
 // Which changes of type Avro resolves.
 
 #include <cstdint>
+#include <optional>
 
 #include "values/declared.h"
 
@@ -20,5 +21,11 @@ enum class Promotion : uint8_t {
 
 /// Neither is a union or a record inside itself, and `to` is from an Avro schema.
 Promotion promotion(const Declared& from, const Declared& to);
+
+/// For types that Avro stores alike: whether the stored values mean the same in both.
+bool means_the_same(const arrow::DataType& from, const Declared& to, bool may_drop_unit);
+
+/// For a scalar that Avro promotes to no branch of the union `to`: the likeliest to hold it.
+std::optional<int> nearest_branch(const Declared& from, const Declared& to);
 
 }  // namespace decant

@@ -68,6 +68,13 @@ bool has_other_name(const Declared& from, const Declared& to) {
 
 }  // namespace
 
+bool Resolver::resolves(Promotion how, const Declared& to) const {
+  if (how == Promotion::kNarrowing) return !is_reading_;
+  // Only a reader may drop a time's unit.
+  if (how == Promotion::kTicks) return is_reading_ || !arrow::is_integer(to.type()->id());
+  return how != Promotion::kNone;
+}
+
 void Resolver::drop(const std::string& path) {
   if (!is_reading_) throw Error(not_in_schema(path));
   dropped_.push_back(path);
@@ -104,7 +111,8 @@ Step Resolver::plan(const Declared& from, const Declared& to, const std::string&
   }
   if (from.avro == nullptr) {
     // Whatever Avro output would make of it, as in the schema that `schema --as avro` prints.
-    if (carried_type(from.type(), avro_holds)->Equals(to.type())) {
+    if (carried_type(from.type(), avro_holds)->Equals(carried_type(to.type(), avro_holds)) &&
+        means_the_same(*carried_type(from.type(), avro_names), to, is_reading_)) {
       return named(path, recast_step(from, to.type()));
     }
     if (const TypePtr plain = carried_type(from.type(), is_plain); !plain->Equals(from.type())) {
@@ -129,6 +137,11 @@ Step Resolver::plan_plain(const Declared& from, const Declared& to, const std::s
     return named(path,
                  then(then(recast_step(from, source.type()), plan_nested(source, target, path)),
                       recast_step(target, to.type())));
+  }
+  if (source.type()->id() == Type::STRUCT && target.type()->id() == Type::MAP) {
+    return then(then(recast_step(from, source.type()),
+                     plan_to_map(source, plain_.emplace_back(target), path)),
+                named(path, recast_step(target, to.type())));
   }
   return named(path, [this, type = to.type()](const ArrayPtr& array) {
     return cast_values(array, type, Fit::kExact, rules_);
@@ -188,8 +201,15 @@ Step Resolver::plan_from_union(const Declared& from, const Declared& to, const s
 
 Step Resolver::plan_to_union(const Declared& from, const Declared& to, const std::string& path) {
   const auto branch = choose_branch(from, to, path, /*is_member=*/false);
-  if (!branch) return plan_misfit(from, to, path);
-  return then(branch->first, to_union_step(to.type(), branch->second));
+  if (branch) return then(branch->first, to_union_step(to.type(), branch->second));
+  if (is_reading_ || is_json(*from.type())) return plan_misfit(from, to, path);
+  const bool is_object = from.type()->id() == Type::STRUCT || from.type()->id() == Type::MAP;
+  std::optional<int> nearest = from.children.empty() ? nearest_branch(from, to) : std::nullopt;
+  for (int i = 0; is_object && !nearest && i < std::ssize(to.children); ++i) {
+    if (to.children[i].type()->id() == Type::MAP) nearest = i;
+  }
+  if (!nearest) return plan_misfit(from, to, path);
+  return then(plan(from, to.children[*nearest], path), to_union_step(to.type(), *nearest));
 }
 
 std::optional<std::pair<Step, int>> Resolver::choose_branch(const Declared& from,
@@ -206,7 +226,7 @@ std::optional<std::pair<Step, int>> Resolver::choose_branch(const Declared& from
                     .unshared = std::ranges::count(sources, -1) - std::ssize(sources),
                     .branch = i};
     // Avro's named types may differ by name alone, so a reader never takes one for another.
-    if (resolves(rank.how) && !(is_reading_ && rank.is_other_type)) ranked.push_back(rank);
+    if (resolves(rank.how, branch) && !(is_reading_ && rank.is_other_type)) ranked.push_back(rank);
   }
   std::ranges::sort(ranked);
   for (const int branch : ranked | std::views::transform(&Rank::branch)) {
@@ -223,6 +243,7 @@ std::optional<std::pair<Step, int>> Resolver::choose_branch(const Declared& from
 
 /// A record inside itself is JSON text. One level at a time is parsed, resolved and printed again.
 Step Resolver::plan_repeat(const Declared& from, const Declared& to, const std::string& path) {
+  if (keeps_repeats_) return {};
   const Declared& source = from.unfolded();
   const Declared& target = to.unfolded();
   const auto [entry, is_new] = repeats_.try_emplace({&source, &target});
@@ -248,8 +269,9 @@ Step Resolver::plan_repeat(const Declared& from, const Declared& to, const std::
 
 Step Resolver::plan_leaf(const Declared& from, const Declared& to, const std::string& path) {
   const Promotion how = promotion(from, to);
-  if (!resolves(how)) return plan_misfit(from, to, path);
-  if (to.is_enum()) return from.symbols == to.symbols ? Step() : named(path, enum_step(to));
+  if (!resolves(how, to)) return plan_misfit(from, to, path);
+  // Even with the same symbols: another tool may have changed the values and kept the metadata.
+  if (to.is_enum()) return named(path, enum_step(to));
   if (from.type()->Equals(to.type())) return {};
   if (from.type()->storage_id() == Type::FIXED_SIZE_BINARY &&
       to.type()->storage_id() == Type::FIXED_SIZE_BINARY) {
@@ -269,7 +291,26 @@ Step Resolver::plan_misfit(const Declared& from, const Declared& to, const std::
                         .column = path});
   }
   const bool needs_avro = to.is_enum() || !to.children.empty();
-  return needs_avro ? parse_step(from, to, path) : plan_plain(from, to, path);
+  if (!needs_avro) return plan_plain(from, to, path);
+  if (from.type()->id() == Type::STRUCT && to.type()->id() == Type::MAP) {
+    return plan_to_map(from, to, path);
+  }
+  if (survives_text(*from.type(), *to.type())) return parse_step(from, to, path);
+  return named(path, [type = to.type()](const ArrayPtr& array) { return only_nulls(array, type); });
+}
+
+/// Each field first becomes the type of the map's values, which text then leaves as it is.
+Step Resolver::plan_to_map(const Declared& from, const Declared& to, const std::string& path) {
+  const Declared& value = to.children[0].children[1];
+  std::vector<FieldStep> steps;
+  arrow::FieldVector fields;
+  for (const Declared& child : from.children) {
+    steps.push_back(plan_field(&child, value, path + "." + child.name()));
+    steps.back().source = static_cast<int>(fields.size());
+    fields.push_back(arrow::field(child.name(), value.type()));
+  }
+  const Declared alike = declare(arrow::field("", arrow::struct_(fields)));
+  return then(struct_step(alike.type(), std::move(steps)), parse_step(alike, to, path));
 }
 
 /// As if the values were read from text.
@@ -287,7 +328,7 @@ Step Resolver::parse_step(const Declared& from, const Declared& to, const std::s
     const ArrayPtr parsed = parse_strings(static_cast<const arrow::StringArray&>(*text), plan);
     const std::scoped_lock lock(mutex_);
     dropped_keys_.merge(dropped);
-    return recast(parsed, to.type());
+    return without_new_nulls(array, recast(parsed, to.type()));
   });
 }
 

@@ -26,13 +26,13 @@ class Resolver {
   FieldStep plan_field(const Declared* from, const Declared& to, const std::string& path);
   /// For a field that only the input has. Throws, unless reading.
   void drop(const std::string& path);
+  /// Where both sides have one schema, so that a record inside itself needs no look.
+  void keep_repeats() { keeps_repeats_ = true; }
   /// Those inside JSON text are known only once the steps have run.
   [[nodiscard]] Names dropped() const;
 
  private:
-  [[nodiscard]] bool resolves(Promotion how) const {
-    return how != Promotion::kNone && !(how == Promotion::kNarrowing && is_reading_);
-  }
+  [[nodiscard]] bool resolves(Promotion how, const Declared& to) const;
   Step plan(const Declared& from, const Declared& to, const std::string& path);
   Step plan_plain(const Declared& from, const Declared& to, const std::string& path);
   Step plan_nested(const Declared& from, const Declared& to, const std::string& path);
@@ -41,6 +41,7 @@ class Resolver {
   Step plan_repeat(const Declared& from, const Declared& to, const std::string& path);
   Step plan_leaf(const Declared& from, const Declared& to, const std::string& path);
   Step plan_misfit(const Declared& from, const Declared& to, const std::string& path);
+  Step plan_to_map(const Declared& from, const Declared& to, const std::string& path);
   Step parse_step(const Declared& from, const Declared& to, const std::string& path);
   /// The best branch of the union `to`, and the step into it. A union's member goes by its name
   /// first.
@@ -48,6 +49,7 @@ class Resolver {
                                                     const std::string& path, bool is_member);
 
   bool is_reading_;
+  bool keeps_repeats_ = false;
   TextRules rules_;
   std::vector<std::string> dropped_;
   std::deque<Declared> plain_;

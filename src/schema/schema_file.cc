@@ -134,7 +134,7 @@ SchemaPtr parse_schema_file(const std::string& text) {
                            ? document["type"].error() == simdjson::SUCCESS ||
                                  document.is_string() || document.at(0).error() == simdjson::SUCCESS
                            : text.contains("\"record\"");
-  return is_avro ? arrow_schema_of(AvroSchema(text)) : parse_own_schema(text);
+  return is_avro ? original_schema_of(AvroSchema(text)) : parse_own_schema(text);
 }
 
 SchemaPtr read_schema_file(const std::string& path) {

@@ -99,6 +99,7 @@ class EnumCoder {
     }
     const auto& encoded = static_cast<const arrow::DictionaryArray&>(*array);
     const auto& entries = static_cast<const arrow::StringArray&>(*encoded.dictionary());
+    if (array->type()->Equals(type_) && entries.Equals(*symbols_)) return array;
     std::vector<int32_t> codes;
     for (int64_t i = 0; i < entries.length(); ++i) codes.push_back(code_of(entries.GetView(i)));
     return coded(*array, [&](int64_t i) { return codes[encoded.GetValueIndex(i)]; });

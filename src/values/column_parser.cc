@@ -11,6 +11,8 @@
 #include "values/copy_cells.h"
 #include "values/declared.h"
 #include "values/evidence.h"
+#include "values/moment.h"
+#include "values/number.h"
 #include "values/parser_base.h"
 #include "values/type_text.h"
 #include "values/types.h"
@@ -154,6 +156,35 @@ class UuidParser final : public FixedParser<UuidParser, Uuid> {
   static std::optional<Uuid> convert(std::string_view text) { return parse_uuid(text); }
 };
 
+/// Empty unless the zone is what keeps `moment` from the type.
+std::string zone_hint(const arrow::DataType& type, const Moment& moment) {
+  if (type.id() != arrow::Type::TIMESTAMP) return {};
+  const std::string& zone = static_cast<const arrow::TimestampType&>(type).timezone();
+  if (((moment.traits & Moment::kZoned) != 0) == !zone.empty()) return {};
+  if (zone.empty()) {
+    return (moment.traits & Moment::kOffset) != 0
+               ? "it has a zone and the type has none, so choose a type with one"
+               : "it is in UTC and the type has no zone; --cast to this type drops the zone";
+  }
+  return zone == "UTC" ? "it has no zone; --cast to this type takes it as UTC"
+                       : "it has no zone; --cast to a type with tz=UTC takes it as UTC";
+}
+
+/// An option about spelling is named only for text that could not be read.
+std::string misfit_hint(const arrow::DataType& type, Fit fit, std::string_view text) {
+  std::string hint = fit == Fit::kExact ? "choose another type, or allow rounding with --cast"
+                                        : "--cast rounds, but never overflows or drops a value";
+  if (type.id() == arrow::Type::TIMESTAMP || arrow::is_date(type.id())) {
+    const std::optional<Moment> moment = scan_moment(text, {}, DateOrder::kUnknown);
+    if (moment) return zone_hint(type, *moment).empty() ? hint : zone_hint(type, *moment);
+    if (!scan_number(text)) return hint + "; --date-format names a date's layout";
+    return "--date-format names a date's layout; a count since 1970 needs an Avro schema, and "
+           "--cast to int64 as well if it looks like a date";
+  }
+  const bool has_mark = arrow::is_floating(type.id()) || arrow::is_decimal(type.id());
+  return has_mark && !scan_number(text) ? hint + "; --decimal names the decimal mark" : hint;
+}
+
 }  // namespace
 
 std::unique_ptr<ColumnParser> make_parser(ColumnPlan plan) {
@@ -181,14 +212,8 @@ ColumnPlan declared_plan(std::shared_ptr<arrow::DataType> type, const TextRules&
 }
 
 Problem misfit_problem(const arrow::DataType& type, Fit fit, std::string_view text) {
-  std::string hint = fit == Fit::kExact ? "choose another type, or allow rounding with --cast"
-                                        : "--cast rounds, but never overflows or drops a value";
-  if (arrow::is_temporal(type.id())) hint += "; --date-format names a date's layout";
-  if (arrow::is_floating(type.id()) || arrow::is_decimal(type.id())) {
-    hint += "; --decimal names the decimal mark";
-  }
   return {.reason = "this value does not fit " + type_text(type),
-          .hint = std::move(hint),
+          .hint = misfit_hint(type, fit, text),
           .text = std::string(utf8_prefix(text, 1024))};
 }
 

@@ -21,6 +21,8 @@ struct Declared {
   [[nodiscard]] bool is_required() const;
   [[nodiscard]] bool is_enum() const { return symbols.has_value(); }
   [[nodiscard]] bool is_union() const;
+  /// Whether `text` is a date or a time as the bare count that Avro stores.
+  [[nodiscard]] bool takes_count(std::string_view text) const;
   [[nodiscard]] const Declared& unfolded() const { return repeats != nullptr ? *repeats : *this; }
 
   std::shared_ptr<arrow::Field> field;
@@ -38,7 +40,15 @@ struct Declared {
   const Declared* repeats = nullptr;  ///< For a record inside itself, which is `json`: that record.
   std::optional<std::vector<std::string>> symbols;
   std::optional<std::string> default_symbol;
+  /// For a union with null: the keys, without namespaces, that Avro's JSON puts a value under.
+  std::vector<std::string> branch_names;
 };
+
+class JsonText;
+
+/// For the object at `position`, if it is {"branch": value} for `declared` and cannot be the value
+/// itself: the position of that value. Otherwise `position`, or a failure.
+int32_t find_branch_value(const Declared& declared, JsonText& text, int32_t position);
 
 /// One value of a type that text formats hold.
 ArrayPtr parse_json_value(std::string_view json, const TypePtr& type);

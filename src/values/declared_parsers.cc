@@ -200,6 +200,8 @@ class BranchParser final : public TextParser {
       return arrow::is_integer(id) == (text.find_first_of(".eE") == std::string_view::npos) ? 0 : 1;
     }
     if (id == Type::STRING) return !branch.is_enum() ? 2 : branch.default_symbol ? 5 : 0;
+    const bool is_quoted = is_json && text.size() > 1 && text.starts_with('"');
+    if (branch.takes_count(is_quoted ? text.substr(1, text.size() - 2) : text)) return 6;
     return id == Type::BINARY || id == Type::FIXED_SIZE_BINARY ? 3 : 0;
   }
 

@@ -99,6 +99,9 @@ JsonDecoder::~JsonDecoder() = default;
                                                               int32_t position, int32_t slot) {
   const char first = text[position];
   if ((first | 0x20) == '{') {  // Or '['.
+    if (node.may_name_branch && first == '{') [[unlikely]] {
+      return read_branch(text, node, position, slot);
+    }
     if (first == '{' && node.kind == JsonNode::Kind::kStruct) {
       return read_struct(text, node, position, slot);
     }
@@ -116,6 +119,16 @@ JsonDecoder::~JsonDecoder() = default;
   *node.found.room(1) = {.marks = {.before = position - 1 + int{quoted}, .end = end}, .slot = slot};
   node.found.advance(1 - is_null);
   return end + int{quoted};
+}
+
+int32_t JsonDecoder::read_branch(JsonText& text, JsonNode& node, int32_t position, int32_t slot) {
+  const int32_t value = find_branch_value(*node.declared, text, position);
+  if (value == kFailed) return kFailed;
+  const int32_t end = text[value] != '{' ? read_value(text, node, value, slot)
+                      : node.kind == JsonNode::Kind::kStruct
+                          ? read_struct(text, node, value, slot)
+                          : read_unusual(text, node, value, slot);
+  return value == position || end == kFailed ? end : text.skip_space(end) + 1;
 }
 
 int32_t JsonDecoder::read_struct(JsonText& text, JsonNode& node, int32_t position, int32_t slot) {
@@ -195,7 +208,7 @@ int32_t JsonDecoder::read_unusual(JsonText& text, JsonNode& node, int32_t positi
   const bool fits = node.kind == Kind::kRaw
                         ? value == "{}" || !is_only_empty_objects(node.shape)
                         : is_string || (node.kind == Kind::kScalar && node.fit == Fit::kRounded);
-  if (!fits) {
+  if (!fits && (node.declared == nullptr || !node.declared->takes_count(value))) {
     mismatch_ = misfit_problem(node.declared, *node.type, node.fit, value);
     mismatch_->column = node.path;
     return kFailed;

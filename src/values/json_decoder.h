@@ -68,6 +68,7 @@ class JsonDecoder {
  private:
   int32_t read_value(JsonText& text, JsonNode& node, int32_t position, int32_t slot);
   int32_t read_unusual(JsonText& text, JsonNode& node, int32_t position, int32_t slot);
+  int32_t read_branch(JsonText& text, JsonNode& node, int32_t position, int32_t slot);
   int32_t read_struct(JsonText& text, JsonNode& node, int32_t position, int32_t slot);
   int32_t read_list(JsonText& text, JsonNode& node, int32_t position, int32_t slot);
   int32_t read_other_key(JsonText& text, JsonNode& node, std::string_view key, int32_t position);

@@ -71,6 +71,7 @@ JsonNode::JsonNode(const TextColumn& column, std::string path, Shape* shape, con
       shape(column.is_declared ? nullptr : shape),
       declared(column.declared) {
   const bool inferred = this->shape != nullptr;
+  may_name_branch = declared != nullptr && !declared->branch_names.empty();
   if (is_json(*type)) {
     kind = Kind::kRaw;
     parser = make_parser(

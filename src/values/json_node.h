@@ -51,10 +51,11 @@ struct JsonNode {
   [[nodiscard]] int32_t element_count() const { return ends.empty() ? 0 : ends[ends.size() - 1]; }
 
   Kind kind = Kind::kScalar;
-  std::array<bool, 2> takes{};  ///< Whether a literal, and whether a string, needs no more checks.
-  Buffer<Found> found;          ///< Scalars that are not yet converted.
-  Buffer<int32_t> slots;        ///< The slots of all other values that are not null.
-  Buffer<int32_t> ends;         ///< For each list or map: the slot after its last element.
+  std::array<bool, 2> takes{};   ///< Whether a literal, and whether a string, needs no more checks.
+  bool may_name_branch = false;  ///< As Avro's JSON does, in {"string": "a"}.
+  Buffer<Found> found;           ///< Scalars that are not yet converted.
+  Buffer<int32_t> slots;         ///< The slots of all other values that are not null.
+  Buffer<int32_t> ends;          ///< For each list or map: the slot after its last element.
   std::vector<JsonNode> children;
   MemberIndex keys;
   std::vector<int> required_children;

@@ -1,5 +1,8 @@
 #include <arrow/type.h>
 
+#include <charconv>
+
+#include "values/declared.h"
 #include "values/evidence.h"
 #include "values/moment.h"
 #include "values/parser_base.h"
@@ -13,6 +16,16 @@ std::optional<Moment> scan(const ColumnPlan& plan, std::string_view text) {
   // Inference does not take these years for dates, so a guessed type must not either.
   if (moment && plan.evidence != nullptr && (moment->traits & Moment::kLongYear) != 0) return {};
   return moment;
+}
+
+template <class Ticks>
+std::optional<Ticks> scan_count(const ColumnPlan& plan, std::string_view text) {
+  if (plan.declared == nullptr || !plan.declared->takes_count(text)) return std::nullopt;
+  // Beside a layout for dates, a number is more likely a bad date.
+  if (!plan.rules.date_format.empty()) return std::nullopt;
+  Ticks count = 0;
+  const bool fits = std::from_chars(text.begin(), text.end(), count).ec == std::errc();
+  return fits ? std::optional(count) : std::nullopt;
 }
 
 void note(const ColumnPlan& plan, uint16_t traits, std::string_view text) {
@@ -38,7 +51,7 @@ class DateParser final : public FixedParser<DateParser, int32_t> {
 
   std::optional<int32_t> convert(std::string_view text) {
     const std::optional<Moment> moment = scan(plan(), text);
-    if (!moment) return std::nullopt;
+    if (!moment) return scan_count<int32_t>(plan(), text);
     const int64_t days = floor_divide(moment->seconds, kSecondsPerDay);
     const bool exact = moment->seconds % kSecondsPerDay == 0 && moment->nanos == 0 &&
                        (moment->traits & (Moment::kZoned | Moment::kBelowNanos)) == 0;
@@ -74,7 +87,7 @@ class TimestampParser final : public FixedParser<TimestampParser, int64_t> {
 
   std::optional<int64_t> convert(std::string_view text) {
     const std::optional<Moment> moment = scan(plan(), text);
-    if (!moment) return std::nullopt;
+    if (!moment) return scan_count<int64_t>(plan(), text);
     // A cast may take a time without a zone for UTC, or drop a zone that is UTC, and no other.
     const bool is_utc =
         (moment->traits & Moment::kOffset) == 0 && (!zoned_ || type_.timezone() == "UTC");
@@ -102,8 +115,12 @@ class SpanParser final : public FixedParser<SpanParser<Type, kScan>, typename Ty
 
   std::optional<Ticks> convert(std::string_view text) {
     const std::optional<Moment> moment = kScan(text);
-    if (!moment) return std::nullopt;
     const auto unit = static_cast<const Type&>(*this->plan().type).unit();
+    if (!moment) {
+      const std::optional<Ticks> count = scan_count<Ticks>(this->plan(), text);
+      const bool is_in_day = count >= 0 && count < kSecondsPerDay * ticks_per_second(unit);
+      return is_in_day || Type::type_id == arrow::Type::DURATION ? count : std::nullopt;
+    }
     return to_ticks(*moment, ticks_per_second(unit), this->plan().fit).transform([](int64_t ticks) {
       return static_cast<Ticks>(ticks);
     });

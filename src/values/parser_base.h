@@ -61,7 +61,7 @@ class FixedParser : public ParserBase {
  public:
   void append(const Cells& cells, std::vector<size_t>& misfits) final {
     auto& self = static_cast<Derived&>(*this);
-    const bool empty_is_value = plan().rules.syntax == Syntax::kJsonString;
+    const bool empty_is_value = plan().rules.syntax != Syntax::kDelimited;
     T* const out = values_.extend(cells.count);
     for (size_t run = 0; run < cells.count; run += ParsedCells::kMost) {
       const size_t size = std::min(ParsedCells::kMost, cells.count - run);

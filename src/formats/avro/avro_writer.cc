@@ -139,7 +139,7 @@ SchemaPtr demanded_schema(const WriteOptions& options, const Target& target) {
                         .file = options.avro_schema,
                         .text = schema.illegal_name()});
   }
-  return arrow_schema_of(schema);
+  return original_schema_of(schema);
 }
 
 }  // namespace decant::avro

@@ -118,6 +118,8 @@ class LeafPrinter final : public Printer {
       const auto symbol = symbols_.find(name);
       if (symbol == symbols_.end()) {
         throw Error(Problem{.reason = "the enum " + in_quotes(type_.name) + " has no such symbol",
+                            .hint = "the enum is from the Avro schema in the input's metadata; "
+                                    "--cast COLUMN=string writes strings instead",
                             .text = std::string(name)});
       }
       return put_long(out, symbol->second);
