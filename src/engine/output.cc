@@ -52,7 +52,8 @@ Compression choose_compression(const std::string& path, const Format& format,
   return compression;
 }
 
-const Format& checked(const Format& format, const WriteOptions& options) {
+const Format& checked_format(const std::string& path, const WriteOptions& options) {
+  const Format& format = choose_format(path, options);
   const std::array<std::pair<std::string_view, bool>, 4> given{{
       {"--append", options.append},
       {"--avro-schema", !options.avro_schema.empty()},
@@ -135,7 +136,7 @@ void encode(Part& part, Encoders& encoders, const SchemaPtr& stored, const PartS
 Output::Output(const std::string& path, const WriteOptions& options, const RunOptions& run)
     : options_(options),
       budget_(run),
-      format_(checked(choose_format(path, options), options)),
+      format_(checked_format(path, options)),
       compression_(choose_compression(path, format_, options)),
       target_(path, run.overwrite, options.append),
       demanded_(format_.demands != nullptr ? format_.demands(options, target_) : nullptr) {}

@@ -66,10 +66,11 @@ class AvroReader final : public Reader {
   void start(const PartSize& size) override {
     size_ = size;
     walk_.emplace(*source_, header_);
+    problem_.reset();
   }
 
   std::unique_ptr<Part> next_part() override {
-    if (problem_) throw Error(*std::exchange(problem_, std::nullopt));
+    if (problem_) throw Error(*problem_);
     // A short file is cut finer, to keep the threads busy.
     const int64_t share = source_->size().value_or(0) / (2 * int64_t{size_.threads});
     const int64_t most_bytes = std::min(size_.bytes / 2, std::max(share, int64_t{4} << 20));

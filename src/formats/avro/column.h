@@ -40,7 +40,7 @@ struct Column {
   /// The memory that one slot takes, with those of the fields inside.
   [[nodiscard]] size_t slot_bytes() const;
   /// Makes room for at least this many slots.
-  void reserve(size_t slots);
+  void reserve(size_t wanted);
   /// Hands the first `length` slots over, and holds none afterwards. `present` has a flag for each
   /// slot if a field above is nullable.
   DataPtr finish(size_t length, const uint8_t* present = nullptr);

@@ -4,6 +4,7 @@
 #include <arrow/array/builder_binary.h>
 
 #include <arrow/util/decimal.h>
+#include <fmt/format.h>
 
 #include "core/check.h"
 #include "formats/avro/binary.h"
