@@ -28,3 +28,10 @@ def test_binary_metadata_is_not_passed_on():
     decant("convert", "a.orc", "a.avro")
     assert pl.read_parquet_metadata("a.parquet")["note"] == "kept"
     assert stored("a.avro")[2] == [{"a": 1}]
+
+
+def test_nested_strings_are_cast_by_their_bytes():
+    write("a.jsonl", '{"v": [{"s": "abcd", "n": 1}]}\n')
+    decant("convert", "a.jsonl", "a.parquet")
+    table = read("a.parquet", "--cast", "v=list<struct<n: int8, s: binary>>")
+    assert table["v"].to_pylist() == [[{"n": 1, "s": b"abcd"}]]

@@ -140,6 +140,24 @@ bool is_other_kind(Type::type from, Type::type to) {
   return is_scalar(from) && is_scalar(to) && kind(from) != kind(to);
 }
 
+/// `from`, with strings and bytes inside it as `to` has them in the same places. Those convert by
+/// their bytes, which the way through text would take for base64.
+TypePtr with_bytes_as(const TypePtr& from, const TypePtr& to) {
+  if (!to) return from;
+  if (is_bytes(from->id()) && is_bytes(to->id())) return to;
+  if (from->id() != to->id()) return from;
+  return with_children(from, [&, next = 0](const TypePtr& child) mutable {
+    const int i = next++;
+    if (to->id() != Type::STRUCT) {
+      return with_bytes_as(child,
+                           (to->id() == Type::MAP ? to->field(0)->type() : to)->field(i)->type());
+    }
+    const auto same =
+        static_cast<const arrow::StructType&>(*to).GetFieldByName(from->field(i)->name());
+    return with_bytes_as(child, same ? same->type() : nullptr);
+  });
+}
+
 /// Both types are ones that text formats hold.
 ArrayPtr cast_plain(const ArrayPtr& array, const TypePtr& type, Fit fit, const TextRules& rules) {
   if (array->type()->Equals(type)) return array;
@@ -156,6 +174,9 @@ ArrayPtr cast_plain(const ArrayPtr& array, const TypePtr& type, Fit fit, const T
   if (is_bytes(from) && is_bytes(to)) return cast_bytes(array, type, fit);
   if (is_uuid(*array->type()) && prints_as_base64(to))
     return cast_bytes(storage_of(array), type, fit);
+  if (const TypePtr nearer = with_bytes_as(array->type(), type); !nearer->Equals(array->type())) {
+    return cast_plain(recast(array, nearer), type, fit, rules);
+  }
   if (fit == Fit::kRounded) {
     if (from == Type::BOOL && arrow::is_numeric(to)) return recast(array, type);
     if (counts_ticks(from) && arrow::is_integer(to)) {
