@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <type_traits>
@@ -156,6 +157,20 @@ constexpr uint64_t to_zigzag(int64_t value) {
 }
 constexpr int64_t from_zigzag(uint64_t value) {
   return static_cast<int64_t>(value >> 1 ^ -(value & 1));
+}
+
+/// Takes a varint from the front of `bytes`. Nothing if it is cut, or longer than `most_bytes`.
+template <class Unsigned = uint64_t>
+std::optional<Unsigned> take_varint(std::string_view& bytes,
+                                    size_t most_bytes = (8 * sizeof(Unsigned) + 6) / 7) {
+  Unsigned value = 0;
+  for (size_t i = 0; i < std::min(bytes.size(), most_bytes); ++i) {
+    value |= static_cast<Unsigned>(bytes[i] & 0x7F) << (7 * i);
+    if ((bytes[i] & 0x80) != 0) continue;
+    bytes.remove_prefix(i + 1);
+    return value;
+  }
+  return std::nullopt;
 }
 
 /// A word with its `count` lowest bits set.

@@ -11,6 +11,7 @@
 #include "decant/options.h"
 #include "io/codec.h"
 #include "io/target.h"
+#include "values/coded.h"
 #include "values/types.h"
 
 namespace decant {
@@ -33,8 +34,8 @@ class Encoder {
   [[nodiscard]] virtual bool is_ready() const { return false; }
   virtual std::unique_ptr<Chunk> finish() = 0;
 
-  /// Whether columns may come coded: see values/coded.h.
-  [[nodiscard]] virtual bool takes_codes() const { return false; }
+  /// Which columns may come coded: see values/coded.h.
+  [[nodiscard]] virtual Codes takes_codes() const { return Codes::kNone; }
   /// Whether it can go on to the next chunk after `finish`, with what it knows of dictionaries.
   [[nodiscard]] virtual bool is_reusable() const { return false; }
 };

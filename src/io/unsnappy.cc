@@ -119,16 +119,8 @@ Cursor decode_short(Cursor at, const Bounds& bounds) {
   return {in, out};
 }
 
-/// Takes the size off the front.
 std::optional<size_t> take_size(std::string_view& block) {
-  size_t size = 0;
-  for (int shift = 0; shift < 35 && !block.empty(); shift += 7) {
-    const auto byte = static_cast<uint8_t>(block[0]);
-    block.remove_prefix(1);
-    size |= size_t{byte & 0x7FU} << shift;
-    if (byte < 0x80) return size;
-  }
-  return std::nullopt;
+  return take_varint<size_t>(block, /*most_bytes=*/5);
 }
 
 }  // namespace

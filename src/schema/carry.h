@@ -3,6 +3,7 @@
 // The one place that decides how a type travels to a format that lacks it. A format only says which
 // types it holds.
 
+#include "values/coded.h"
 #include "values/types.h"
 
 namespace decant {
@@ -30,8 +31,9 @@ TypePtr restorable_type(const TypePtr& type);
 /// The same values under `type`, which is the carried type of the array's or the other way round.
 /// Throws where a value would change.
 ArrayPtr recast(const ArrayPtr& array, const TypePtr& type);
-/// Columns that are coded (see values/coded.h) are decoded, unless `keep_codes` and their type
-/// stays.
-BatchPtr recast(const arrow::RecordBatch& batch, const SchemaPtr& schema, bool keep_codes = false);
+/// Columns that are coded (see values/coded.h) are decoded, unless they are to be `kept` and their
+/// type stays.
+BatchPtr recast(const arrow::RecordBatch& batch, const SchemaPtr& schema,
+                Codes kept = Codes::kNone);
 
 }  // namespace decant

@@ -19,18 +19,10 @@ namespace {
 
 using arrow::ArrayData;
 using arrow::Type;
-using BufferPtr = std::shared_ptr<arrow::Buffer>;
 
 template <class Concrete>
 const Concrete& as(const ArrayPtr& array) {
   return static_cast<const Concrete&>(*array);
-}
-
-BufferPtr validity_of(const arrow::Array& array) {
-  if (array.null_count() == 0) return nullptr;
-  BitmapBuilder bits;
-  for (int64_t i = 0; i < array.length(); ++i) bits.append(array.IsValid(i) ? 1 : 0, 1);
-  return bits.finish();
 }
 
 ArrayPtr make_array(const TypePtr& type, int64_t length, arrow::BufferVector buffers,
@@ -139,7 +131,7 @@ ArrayPtr to_offset_lists(const ArrayPtr& array, const Lists& lists, const TypePt
     sizes.push(static_cast<Offset>(length));
     offsets.push(offsets.back() + sizes.back());
   }
-  arrow::BufferVector buffers{validity_of(*array), offsets.finish()};
+  arrow::BufferVector buffers{validity_from_start(*array->data()), offsets.finish()};
   if (arrow::is_list_view(type->id())) buffers.push_back(sizes.finish());
   const ArrayPtr values = recast(lists.values, type->field(0)->type());
   // Arrow aborts on a map unless these null counts are known to be 0.
@@ -167,7 +159,7 @@ ArrayPtr to_lists(const ArrayPtr& array, const TypePtr& type) {
       picks.add(array->IsValid(i) ? std::optional(next++) : std::nullopt);
     }
   }
-  return make_array(type, array->length(), {validity_of(*array)},
+  return make_array(type, array->length(), {validity_from_start(*array->data())},
                     {take(lists.values, picks.finish(), type->field(0)->type())});
 }
 
@@ -235,7 +227,7 @@ ArrayPtr from_interval(const ArrayPtr& array, const TypePtr& type) {
     fields.push_back(make_array(field->type(), array->length(), {nullptr, values.finish()}));
     from += size;
   }
-  return make_array(type, array->length(), {validity_of(*array)}, fields);
+  return make_array(type, array->length(), {validity_from_start(*array->data())}, fields);
 }
 
 ArrayPtr to_interval(const arrow::StructArray& array, const TypePtr& type) {
@@ -248,13 +240,14 @@ ArrayPtr to_interval(const arrow::StructArray& array, const TypePtr& type) {
                      static_cast<size_t>(size)});
     }
   }
-  return make_array(type, array.length(), {validity_of(array), values.finish()});
+  return make_array(type, array.length(), {validity_from_start(*array.data()), values.finish()});
 }
 
 ArrayPtr from_struct(const arrow::StructArray& array, const TypePtr& type) {
   if (arrow::is_union(type->id())) return to_union(array, type);
   if (arrow::is_interval(type->id())) return to_interval(array, type);
-  return make_array(type, array.length(), {validity_of(array)}, recast_fields(array, *type));
+  return make_array(type, array.length(), {validity_from_start(*array.data())},
+                    recast_fields(array, *type));
 }
 
 bool is_composite(Type::type id) { return arrow::is_nested(id) || arrow::is_interval(id); }
@@ -310,12 +303,14 @@ ArrayPtr recast(const ArrayPtr& array, const TypePtr& type) {
   return recast_scalars(array, type);
 }
 
-BatchPtr recast(const arrow::RecordBatch& batch, const SchemaPtr& schema, bool keep_codes) {
+BatchPtr recast(const arrow::RecordBatch& batch, const SchemaPtr& schema, Codes kept) {
   arrow::ArrayDataVector columns = batch.column_data();
   for (int i = 0; i < schema->num_fields(); ++i) {
     const arrow::Field& field = *schema->field(i);
     if (is_coded(*columns[i])) {
-      if (keep_codes && columns[i]->dictionary->type->Equals(field.type())) continue;
+      const bool keeps = kept == Codes::kAll ||
+                         (kept == Codes::kOfStrings && arrow::is_binary_like(field.type()->id()));
+      if (keeps && columns[i]->dictionary->type->Equals(field.type())) continue;
       columns[i] = in_column(field.name(), [&] { return decoded(*columns[i]); });
     }
     if (columns[i]->type->Equals(field.type())) continue;

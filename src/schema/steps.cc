@@ -3,7 +3,6 @@
 #include <arrow/array.h>
 #include <arrow/array/builder_binary.h>
 #include <arrow/array/util.h>
-#include <arrow/util/bitmap_ops.h>
 
 #include <algorithm>
 #include <unordered_map>
@@ -20,14 +19,6 @@ using IsVisible = std::function<bool(int64_t)>;
 
 ArrayPtr nulls(const TypePtr& type, int64_t length) {
   return unwrap(arrow::MakeArrayOfNull(type, length));
-}
-
-/// From bit 0.
-std::shared_ptr<arrow::Buffer> validity_of(const arrow::Array& array) {
-  if (array.null_count() == 0) return nullptr;
-  if (array.offset() == 0) return array.null_bitmap();
-  return unwrap(arrow::internal::CopyBitmap(arrow::default_memory_pool(), array.null_bitmap_data(),
-                                            array.offset(), array.length()));
 }
 
 /// Runs `work`, and moves an error's row from index i to `outer(i)`.
@@ -122,7 +113,8 @@ class EnumCoder {
       throw Error(std::move(problem));
     }
     const DataPtr data = arrow::ArrayData::Make(
-        type_, array.length(), {validity_of(array), codes.finish()}, array.null_count());
+        type_, array.length(), {validity_from_start(*array.data()), codes.finish()},
+        array.null_count());
     data->dictionary = symbols_->data();
     return arrow::MakeArray(data);
   }
@@ -152,8 +144,8 @@ ArrayPtr apply_field(const FieldStep& field, const ArrayPtr& values, int64_t len
 Step struct_step(TypePtr type, std::vector<FieldStep> fields) {
   return [type = std::move(type), fields = std::move(fields)](const ArrayPtr& array) {
     const auto& records = static_cast<const arrow::StructArray&>(*array);
-    const DataPtr data =
-        arrow::ArrayData::Make(type, array->length(), {validity_of(*array)}, array->null_count());
+    const DataPtr data = arrow::ArrayData::Make(
+        type, array->length(), {validity_from_start(*array->data())}, array->null_count());
     for (const FieldStep& field : fields) {
       const ArrayPtr values = field.source < 0 ? nullptr : records.field(field.source);
       data->child_data.push_back(apply_field(field, values, array->length(), &records)->data());
@@ -184,9 +176,9 @@ Step list_step(TypePtr type, FieldStep items) {
       values->null_count();
       values->data()->child_data[0]->GetNullCount();
     }
-    return arrow::MakeArray(arrow::ArrayData::Make(type, lists.length(),
-                                                   {validity_of(lists), offsets.finish()},
-                                                   {values->data()}, lists.null_count()));
+    return arrow::MakeArray(arrow::ArrayData::Make(
+        type, lists.length(), {validity_from_start(*lists.data()), offsets.finish()},
+        {values->data()}, lists.null_count()));
   };
 }
 

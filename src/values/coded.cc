@@ -3,7 +3,6 @@
 #include <arrow/array/data.h>
 #include <arrow/type.h>
 #include <arrow/util/bit_util.h>
-#include <arrow/util/bitmap_ops.h>
 
 #include <span>
 
@@ -116,12 +115,7 @@ DataPtr decoded(const arrow::ArrayData& coded) {
   arrow::BufferVector buffers = type->byte_width() < 0
                                     ? gather_strings(coded)
                                     : arrow::BufferVector{nullptr, gather_fixed(coded)};
-  if (coded.MayHaveNulls()) {
-    buffers[0] = coded.offset == 0 ? coded.buffers[0]
-                                   : unwrap(arrow::internal::CopyBitmap(
-                                         arrow::default_memory_pool(), coded.buffers[0]->data(),
-                                         coded.offset, coded.length));
-  }
+  buffers[0] = validity_from_start(coded);
   return arrow::ArrayData::Make(type, coded.length, std::move(buffers), coded.null_count);
 }
 

@@ -18,6 +18,9 @@
 
 namespace decant {
 
+/// Which coded columns stay so.
+enum class Codes : uint8_t { kNone, kOfStrings, kAll };
+
 /// False for a dictionary that the schema itself has.
 bool is_coded(const arrow::ArrayData& column);
 

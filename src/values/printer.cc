@@ -4,8 +4,6 @@
 #include <arrow/type.h>
 #include <arrow/util/bit_util.h>
 
-#include <numeric>
-
 #include "core/check.h"
 #include "values/coded.h"
 
@@ -178,23 +176,6 @@ size_t Joiner::print_rows(const arrow::RecordBatch& batch, int64_t first) {
 PrinterPtr make_struct_printer(const Setting& setting, std::vector<PrinterPtr> fields,
                                std::string_view suffix) {
   return std::make_unique<StructPrinter>(setting, Joiner(std::move(fields), suffix));
-}
-
-Pieces ListPrinter::print_items(const Selection& lists) {
-  const auto* const offsets = lists.array->GetValues<int32_t>(1, 0);
-  const arrow::ArrayData& items = *lists.array->child_data[0];
-  const int32_t first = offsets[lists[0]];
-  const int32_t end = offsets[lists[lists.count - 1] + 1];
-  int64_t count = 0;
-  lists.for_each([&](size_t /*i*/, int64_t at) { count += offsets[at + 1] - offsets[at]; });
-  if (count == end - first) return items_->print(Selection::of(items, first, count));
-
-  // The lists in between are null, and yet not empty.
-  int32_t* next = item_positions_.reset(count);
-  lists.for_each([&](size_t /*i*/, int64_t at) {
-    for (int32_t item = offsets[at]; item < offsets[at + 1]; ++item) *next++ = item;
-  });
-  return items_->print({&items, items.offset, item_positions_.data(), item_positions_.size()});
 }
 
 }  // namespace decant

@@ -174,7 +174,7 @@ class ListPrinter : public Printer {
   /// `write(out, count, put_items)` writes one list, and at most `extra` bytes besides its items.
   template <class Write>
   void each_list(const Selection& lists, size_t extra, Write write) {
-    const Pieces items = print_items(lists);
+    const Pieces items = items_->print(lists.items(item_positions_));
     const auto* const offsets = lists.array->GetValues<int32_t>(1, 0);
     size_t next = 0;
     each(lists, items.bytes + lists.count * extra, [&](char* out, size_t /*i*/, int64_t position) {
@@ -187,8 +187,6 @@ class ListPrinter : public Printer {
   }
 
  private:
-  Pieces print_items(const Selection& lists);
-
   PrinterPtr items_;
   Buffer<int32_t> item_positions_;
 };

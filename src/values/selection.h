@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "core/buffer.h"
+
 namespace decant {
 
 /// Some values of an array, in ascending order. Writers go down nested arrays with these, so what
@@ -27,6 +29,24 @@ struct Selection {
   [[nodiscard]] Selection child(size_t index) const {
     const arrow::ArrayData& inner = *array->child_data[index];
     return {&inner, offset + inner.offset, positions, count};
+  }
+
+  /// The items of these lists or maps, of which there is at least one. `storage` may hold their
+  /// positions.
+  [[nodiscard]] Selection items(Buffer<int32_t>& storage) const {
+    const auto* const offsets = array->GetValues<int32_t>(1, 0);
+    const arrow::ArrayData& inner = *array->child_data[0];
+    const int32_t first = offsets[(*this)[0]];
+    int64_t total = 0;
+    for_each([&](size_t /*i*/, int64_t at) { total += offsets[at + 1] - offsets[at]; });
+    if (total == offsets[(*this)[count - 1] + 1] - first) return of(inner, first, total);
+
+    // The lists in between are null, and yet not empty.
+    int32_t* next = storage.reset(total);
+    for_each([&](size_t /*i*/, int64_t at) {
+      for (int32_t item = offsets[at]; item < offsets[at + 1]; ++item) *next++ = item;
+    });
+    return {&inner, inner.offset, storage.data(), storage.size()};
   }
 
   /// Calls `visit(i, (*this)[i])` for each value.

@@ -4,9 +4,12 @@
 #include <arrow/extension_type.h>
 #include <arrow/type.h>
 #include <arrow/type_traits.h>
+#include <arrow/util/bitmap_ops.h>
 
 #include <algorithm>
 #include <charconv>
+
+#include "core/check.h"
 
 namespace decant {
 
@@ -93,6 +96,13 @@ TypePtr dates_as_timestamps(const TypePtr& type) {
 ArrayPtr storage_of(const ArrayPtr& array) {
   if (array->type_id() != Type::EXTENSION) return array;
   return static_cast<const arrow::ExtensionArray&>(*array).storage();
+}
+
+std::shared_ptr<arrow::Buffer> validity_from_start(const arrow::ArrayData& array) {
+  if (array.GetNullCount() == 0) return nullptr;
+  if (array.offset == 0) return array.buffers[0];
+  return unwrap(arrow::internal::CopyBitmap(arrow::default_memory_pool(), array.buffers[0]->data(),
+                                            array.offset, array.length));
 }
 
 ArrayPtr retyped(const arrow::Array& array, TypePtr type) {

@@ -54,6 +54,9 @@ std::shared_ptr<arrow::Field> with_type(const arrow::Field& field, const TypePtr
 /// An extension array as its storage; any other array as it is.
 ArrayPtr storage_of(const ArrayPtr& array);
 
+/// The array's validity with its first slot at bit 0; nothing if it has no nulls.
+std::shared_ptr<arrow::Buffer> validity_from_start(const arrow::ArrayData& array);
+
 /// The same buffers under another type of the same layout.
 ArrayPtr retyped(const arrow::Array& array, TypePtr type);
 

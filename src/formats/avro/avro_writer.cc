@@ -42,7 +42,7 @@ class BlockEncoder final : public Encoder {
     rows_.truncate(rows_.size() - block_start);
   }
   [[nodiscard]] std::optional<int64_t> bytes() const override { return std::ssize(blocks_); }
-  [[nodiscard]] bool takes_codes() const override { return true; }
+  [[nodiscard]] Codes takes_codes() const override { return Codes::kAll; }
   [[nodiscard]] bool is_reusable() const override { return true; }
 
   std::unique_ptr<Chunk> finish() override {

@@ -88,6 +88,11 @@ void refuse_size(int64_t size) {
 
 bool is_empty(const AvroType& type) { return is_empty_within(type, 0); }
 
+std::vector<AvroType::Field> entry_fields(const AvroType& map) {
+  static const AvroType kKey{.kind = Kind::kString};
+  return {{.type = &kKey}, {.type = map.items}};
+}
+
 int64_t read_item_count(const char*& at, const char* end, bool items_are_empty) {
   int64_t count = read_long(at);
   if (count < 0 && count != INT64_MIN) {  // The items' size follows.

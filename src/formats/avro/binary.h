@@ -6,6 +6,7 @@
 #include <bit>
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 #include "core/buffer.h"
 #include "schema/avro_schema.h"
@@ -67,6 +68,9 @@ inline size_t read_size(const char*& at, const char* end) {
 
 /// Whether all values of the type take no bytes.
 bool is_empty(const AvroType& type);
+
+/// A map's entry is encoded as a record of these.
+std::vector<AvroType::Field> entry_fields(const AvroType& map);
 
 /// How many items of an array or a map come next; 0 at its end.
 int64_t read_item_count(const char*& at, const char* end, bool items_are_empty);

@@ -14,8 +14,6 @@ namespace {
 
 using Kind = AvroType::Kind;
 
-const AvroType kMapKey{.kind = Kind::kString};
-
 /// Turns the sizes, which start at the second slot, into offsets.
 std::shared_ptr<arrow::Buffer> sum_sizes(Bytes& slots, size_t length, size_t total) {
   if (!std::in_range<int32_t>(total)) throw Error("a row holds over 2 GB");
@@ -91,8 +89,7 @@ void Column::plan_value() {
       items_are_empty = is_empty(*type->items);
       return plan(Step::kItems, 4);
     case Kind::kMap:
-      children.emplace_back(std::vector<AvroType::Field>{{.type = &kMapKey}, {.type = type->items}},
-                            arrow_type.field(0)->type()->fields());
+      children.emplace_back(entry_fields(*type), arrow_type.field(0)->type()->fields());
       return plan(Step::kItems, 4);
     default: return plan(Step::kBytes, 4);
   }

@@ -14,8 +14,6 @@ namespace {
 
 using Kind = AvroType::Kind;
 
-const AvroType kMapKey{.kind = Kind::kString};
-
 PrinterPtr make_printer(const AvroType& type, const TypePtr& arrow_type);
 PrinterPtr make_value_printer(const AvroType& type, const TypePtr& arrow_type,
                               const Setting& setting);
@@ -134,8 +132,7 @@ PrinterPtr make_value_printer(const AvroType& type, const TypePtr& arrow_type,
       return std::make_unique<ItemsPrinter>(
           setting, make_printer(*type.items, arrow_type->field(0)->type()));
     case Kind::kMap: {
-      auto entry = make_printers({{.type = &kMapKey}, {.type = type.items}},
-                                 arrow_type->field(0)->type()->fields());
+      auto entry = make_printers(entry_fields(type), arrow_type->field(0)->type()->fields());
       return std::make_unique<ItemsPrinter>(setting, make_struct_printer({}, std::move(entry), ""));
     }
     default: return make_leaf_printer(type, arrow_type, setting);

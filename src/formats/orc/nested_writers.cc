@@ -1,7 +1,5 @@
 #include <arrow/type.h>
 
-#include <numeric>
-
 #include "core/check.h"
 #include "formats/orc/column_writer.h"
 
@@ -31,24 +29,15 @@ class ListWriter final : public ColumnWriter {
   void add_values(const Selection& values) override {
     const auto* const offsets = values.array->GetValues<int32_t>(1, 0);
     Buffer<int64_t> lengths;
-    int64_t total = 0;
+
     values.for_each([&, out = lengths.extend(values.count)](size_t i, int64_t at) {
-      total += out[i] = offsets[at + 1] - offsets[at];
+      out[i] = offsets[at + 1] - offsets[at];
     });
     lengths_.add(lengths);
     groups.back().statistics.add_integers(lengths);
 
-    const int32_t first = offsets[values[0]];
-    Selection items = Selection::of(*values.array->child_data[0], first, total);
     Buffer<int32_t> positions;
-    // Arrow lets a null list have items.
-    if (offsets[values[values.count - 1] + 1] - first != total) {
-      values.for_each([&](size_t i, int64_t at) {
-        int32_t* const out = positions.extend(lengths[i]);
-        std::iota(out, out + lengths[i], offsets[at] - first);
-      });
-      items.positions = positions.data();
-    }
+    const Selection items = values.items(positions);
     if (type->id() == Type::LIST) return child(0).add(items);
     for (size_t i = 0; i < child_count(); ++i) child(i).add(items.child(i));
   }

@@ -169,7 +169,7 @@ class OrcReader final : public Reader {
       read(range.first, [](const BatchPtr&) {});
     }
     read(range.rows,
-         [&](const BatchPtr& batch) { sink(recast(*batch, batch_schema_, /*keep_codes=*/true)); });
+         [&](const BatchPtr& batch) { sink(recast(*batch, batch_schema_, Codes::kAll)); });
     if (range.first + range.rows == range.stripe->rows) reader->require_end();
   }
 

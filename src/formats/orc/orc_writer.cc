@@ -4,7 +4,6 @@
 
 #include "formats/orc/column_writer.h"
 #include "formats/orc/orc.h"
-#include "values/coded.h"
 
 namespace decant::orc {
 namespace {
@@ -101,16 +100,12 @@ class StripeEncoder final : public Encoder {
     }
   }
 
-  [[nodiscard]] bool takes_codes() const override { return true; }
+  /// ORC has dictionaries for strings only.
+  [[nodiscard]] Codes takes_codes() const override { return Codes::kOfStrings; }
   [[nodiscard]] std::optional<int64_t> bytes() const override { return root_->size(); }
 
   void add(const arrow::RecordBatch& batch) override {
-    arrow::ArrayData rows(row_, batch.num_rows(), {nullptr}, batch.column_data(), 0);
-    for (DataPtr& column : rows.child_data) {
-      // ORC has dictionaries for strings only.
-      if (is_coded(*column) && column->dictionary->type->byte_width() > 0)
-        column = decoded(*column);
-    }
+    const arrow::ArrayData rows(row_, batch.num_rows(), {nullptr}, batch.column_data(), 0);
     for (int64_t done = 0; done < rows.length;) {
       if (rows_ % kGroupRows == 0) root_->start_group();
       const int64_t count = std::min(rows.length - done, kGroupRows - rows_ % kGroupRows);

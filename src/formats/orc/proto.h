@@ -18,19 +18,6 @@ namespace decant::orc {
   throw Error(Problem{.reason = "the file is damaged: " + std::string(what), .offset = offset});
 }
 
-/// Takes a varint from the front of `bytes`. Nothing if it is cut or too long.
-template <class Unsigned = uint64_t>
-std::optional<Unsigned> take_varint(std::string_view& bytes) {
-  Unsigned value = 0;
-  for (size_t i = 0; i < bytes.size() && 7 * i < 8 * sizeof(Unsigned); ++i) {
-    value |= static_cast<Unsigned>(bytes[i] & 0x7F) << (7 * i);
-    if ((bytes[i] & 0x80) != 0) continue;
-    bytes.remove_prefix(i + 1);
-    return value;
-  }
-  return std::nullopt;
-}
-
 enum class WireType : uint8_t { kVarint = 0, kFixed64 = 1, kBytes = 2, kFixed32 = 5 };
 
 class Message {

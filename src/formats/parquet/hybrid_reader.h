@@ -44,17 +44,13 @@ class HybridReader {
 
  private:
   void next_run() {
-    uint64_t header = 0;
-    for (int shift = 0, more = 1; more != 0; shift += 7, rest_.remove_prefix(1)) {
-      if (rest_.empty() || shift > 35) refuse_page("it has fewer values than its header says");
-      header |= static_cast<uint64_t>(rest_[0] & 0x7F) << shift;
-      more = rest_[0] & 0x80;
-    }
+    const std::optional<uint64_t> header = take_varint(rest_, /*most_bytes=*/6);
+    if (!header) refuse_page("it has fewer values than its header says");
     size_t size = (width_ + 7) / 8;
     packed_ = nullptr;
-    left_ = header >> 1;
+    left_ = *header >> 1;
     value_ = static_cast<uint32_t>(load<uint32_t>(rest_.data()) & low_bits(8 * size));
-    if ((header & 1) != 0) {
+    if ((*header & 1) != 0) {
       // Some writers leave the last group short.
       size = std::min(left_ * width_, rest_.size());
       left_ = width_ == 0 ? 8 * left_ : 8 * size / width_;

@@ -38,10 +38,7 @@ class ThriftCursor {
     return true;
   }
 
-  int32_t integer() {
-    const uint64_t bits = varint();
-    return static_cast<int32_t>(bits >> 1 ^ (0 - (bits & 1)));
-  }
+  int32_t integer() { return static_cast<int32_t>(from_zigzag(varint())); }
 
  private:
   static constexpr int kDeepest = 16;

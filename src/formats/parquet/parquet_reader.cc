@@ -114,7 +114,7 @@ class ParquetReader final : public Reader {
       row_bytes = bytes / rows;
       done += rows;
       const BatchPtr restored = recast(*arrow::RecordBatch::Make(schema, rows, std::move(columns)),
-                                       plain_forms_, /*keep_codes=*/true);
+                                       plain_forms_, Codes::kAll);
       sink(arrow::RecordBatch::Make(schema, rows, restored->column_data()));
     }
     if (range.first + range.rows < group->num_rows()) return;

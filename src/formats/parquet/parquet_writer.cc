@@ -40,7 +40,8 @@ class RowGroupEncoder final : public Encoder {
     count_bytes();
   }
   [[nodiscard]] std::optional<int64_t> bytes() const override { return group_->bytes; }
-  [[nodiscard]] bool takes_codes() const override { return true; }
+  /// Numbers are hashed about as fast as their codes could be translated.
+  [[nodiscard]] Codes takes_codes() const override { return Codes::kOfStrings; }
 
   std::unique_ptr<Chunk> finish() override {
     for (ColumnWriter& leaf : shredder_.leaves()) group_->columns.push_back(leaf.finish());

@@ -10,7 +10,6 @@
 
 #include "core/check.h"
 #include "formats/parquet/kernels.h"
-#include "values/coded.h"
 
 namespace decant {
 namespace {
@@ -47,10 +46,7 @@ void Shredder::add(const arrow::RecordBatch& batch) {
   const Entries rows{.levels = {.count = static_cast<size_t>(rows_)}};
   for (int i = 0; i < batch.num_columns(); ++i) {
     const arrow::Field& field = *schema_.field(i);
-    DataPtr column = batch.column_data()[i];
-    // Numbers are hashed about as fast as their codes could be translated.
-    if (is_coded(*column) && field.type()->byte_width() > 0) column = decoded(*column);
-    in_column(field.name(), [&] { shred(field, *column, 0, rows, 0); });
+    in_column(field.name(), [&] { shred(field, *batch.column_data()[i], 0, rows, 0); });
   }
 }
 

@@ -46,7 +46,7 @@ class TextEncoder final : public Encoder {
   [[nodiscard]] bool is_ready() const override {
     return compression_.codec == Codec::kNone && text_.size() >= size_t{512} << 10;
   }
-  [[nodiscard]] bool takes_codes() const override { return true; }
+  [[nodiscard]] Codes takes_codes() const override { return Codes::kAll; }
   [[nodiscard]] bool is_reusable() const override { return true; }
 
   std::unique_ptr<Chunk> finish() override {
