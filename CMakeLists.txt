@@ -30,11 +30,9 @@ add_compile_options(-Wall -Wextra -Wno-array-bounds -Wno-missing-field-initializ
 add_link_options(LINKER:--as-needed)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cc)
-file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cc)
-list(REMOVE_ITEM library_sources ${cli_sources})
+list(REMOVE_ITEM library_sources ${PROJECT_SOURCE_DIR}/src/cli/main.cc)
 
-add_library(decant_library STATIC ${library_sources})
-set_target_properties(decant_library PROPERTIES OUTPUT_NAME decant)
+add_library(decant_library OBJECT ${library_sources})
 target_include_directories(decant_library PUBLIC include src)
 target_compile_definitions(decant_library PUBLIC
   DECANT_VERSION="${PROJECT_VERSION}"
@@ -46,15 +44,21 @@ target_link_libraries(decant_library PUBLIC
   hwy::hwy_contrib Iconv::Iconv LibLZMA::LibLZMA simdjson::simdjson simdutf::simdutf
   Threads::Threads zstd::libzstd_shared ${ISAL_LIBRARY} ${LZ4_LIBRARY} ${EXPAT_LIBRARY}
   ${HDF5_LIBRARY} ${HDF4_SD_LIBRARY} ${HDF4_LIBRARY} ${BLOSC_LIBRARY}
-  ${BZIP2_LIBRARY} ${ROARING_LIBRARY} protobuf::libprotobuf)
+  ${BZIP2_LIBRARY} ${ROARING_LIBRARY} protobuf::libprotobuf PRIVATE CLI11::CLI11)
 target_precompile_headers(decant_library PRIVATE
   <algorithm> <functional> <map> <memory> <mutex> <optional> <span> <string> <unordered_map> <vector>
   <arrow/array.h> <arrow/record_batch.h> <arrow/type.h> <fmt/format.h>)
 
-add_executable(decant ${cli_sources})
-target_link_libraries(decant PRIVATE decant_library CLI11::CLI11)
-target_compile_options(decant PRIVATE -fPIC)  # As the library, to share its precompiled header.
-target_precompile_headers(decant REUSE_FROM decant_library)
+# One shared library serves C++ programs, the command and the Python module.
+add_library(decant_shared SHARED)
+set_target_properties(decant_shared PROPERTIES OUTPUT_NAME decant)
+target_include_directories(decant_shared PUBLIC include)
+target_link_libraries(decant_shared PRIVATE decant_library PUBLIC Arrow::arrow_shared)
+target_link_options(decant_shared PRIVATE LINKER:-Bsymbolic-functions LINKER:--no-undefined)
+
+add_executable(decant src/cli/main.cc)
+target_include_directories(decant PRIVATE src)
+target_link_libraries(decant PRIVATE decant_shared)
 
 file(GLOB unit_test_sources CONFIGURE_DEPENDS tests/unit/*.cc)
 add_executable(unit_tests EXCLUDE_FROM_ALL ${unit_test_sources})

@@ -42,6 +42,12 @@ dependencies:
   - cli11=2.7
   - fmt=12.2
   - gtest=1.18
+  - nanobind=2.12
+  - scikit-build-core=1.1
+  - rattler-build=0.63
   # Reference tools that only the tests run.
   - thrift-compiler=0.22
   - lzop=1.04
+  - fish=4.6
+  - groff=1.23
+  - zsh=5.9

@@ -11,6 +11,7 @@
 
 #include "decant/decant.h"
 
+#pragma GCC visibility push(default)
 namespace decant {
 
 /// Each member is the command-line option of the same name. `--select` and `--where`, among the
@@ -139,3 +140,4 @@ Advice advise(const Inputs& inputs, const AdviseOptions& options = {}, const Rea
 std::string advice_page(const Advice& advice);
 
 }  // namespace decant
+#pragma GCC visibility pop

@@ -15,6 +15,7 @@
 #include "decant/error.h"
 #include "decant/options.h"
 
+#pragma GCC visibility push(default)
 namespace decant {
 
 /// Paths of files that form one table; "-" is standard input.
@@ -32,9 +33,14 @@ struct Summary {
 Summary convert(const Inputs& inputs, const std::string& output, const ReadOptions& read = {},
                 const WriteOptions& write = {}, const RunOptions& run = {});
 
-/// Writes Arrow batches to `output`, as `convert` does.
+/// Writes Arrow batches to `output`, as `convert` does. Each of `casts` is COLUMN=TYPE.
 Summary write(arrow::RecordBatchReader& batches, const std::string& output,
-              const WriteOptions& write = {}, const RunOptions& run = {});
+              const WriteOptions& write = {}, const RunOptions& run = {},
+              const std::vector<std::string>& casts = {});
+
+/// All the rows, in memory. This is faster than `scan`, since text needs no pass for its types.
+std::shared_ptr<arrow::Table> read_table(const Inputs& inputs, const ReadOptions& read = {},
+                                         const RunOptions& run = {});
 
 /// The rows as Arrow batches, in order. Text is typed by a pass of its own before this returns.
 std::shared_ptr<arrow::RecordBatchReader> scan(const Inputs& inputs, const ReadOptions& read = {},
@@ -75,3 +81,4 @@ Compatibility check_compatibility(const Inputs& versions, const std::string& mod
                                   const ReadOptions& read = {}, const RunOptions& run = {});
 
 }  // namespace decant
+#pragma GCC visibility pop

@@ -4,7 +4,9 @@
 #include <exception>
 #include <optional>
 #include <string>
+#include <system_error>
 
+#pragma GCC visibility push(default)
 namespace decant {
 
 /// Why a job could not be done, and where. Each layer fills in the part of the address it knows.
@@ -17,6 +19,8 @@ struct Problem {
   std::optional<int64_t> offset;  ///< In bytes from 0, of a damaged part of a binary input.
   std::string column;
   std::optional<std::string> text;  ///< The offending text.
+  /// Set where a path is missing, exists already or is forbidden, or the system failed otherwise.
+  std::errc cause{};
 
   /// One line that is safe to show on a terminal.
   [[nodiscard]] std::string describe() const;
@@ -38,3 +42,4 @@ class Error : public std::exception {
 };
 
 }  // namespace decant
+#pragma GCC visibility pop

@@ -13,6 +13,7 @@
 
 #include "decant/decant.h"
 
+#pragma GCC visibility push(default)
 namespace decant {
 
 /// One side of a column's range.
@@ -163,3 +164,4 @@ Comparison diff(const Inputs& a, const Inputs& b, const DiffOptions& options = {
                 const ReadOptions& read = {}, const RunOptions& run = {});
 
 }  // namespace decant
+#pragma GCC visibility pop

@@ -3,9 +3,11 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace decant {
 
 /// What is done to the rows between reading and writing; see docs/transforms.md.
@@ -100,6 +102,8 @@ struct RunOptions {
   int64_t memory = 0;      ///< In bytes; 0 allows 128 MB for each thread.
   bool overwrite = false;  ///< Whether the output and the rejects file may replace existing files.
   bool overwrite_all = false;  ///< With that: a whole data set, not only the partitions written.
+  /// Ends the job early, with an Error whose cause is `operation_canceled`. No output appears.
+  std::stop_token stop;
   std::function<void(const std::string&)> on_notice;
   /// At the end: what was read and what was skipped.
   std::function<void(const std::vector<ScanCount>&)> on_explain;
@@ -108,3 +112,4 @@ struct RunOptions {
 };
 
 }  // namespace decant
+#pragma GCC visibility pop

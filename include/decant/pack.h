@@ -7,6 +7,7 @@
 
 #include "decant/decant.h"
 
+#pragma GCC visibility push(default)
 namespace decant {
 
 /// A file is one record, which readers hold in memory whole.
@@ -40,3 +41,4 @@ PackSummary unpack(const Inputs& inputs, const std::string& folder,
                    const UnpackOptions& options = {}, const RunOptions& run = {});
 
 }  // namespace decant
+#pragma GCC visibility pop

@@ -16,9 +16,7 @@ namespace {
 
 Origin origin_in(const Format* format) {
   if (format == nullptr || !format->is_text()) return Origin::kStored;
-  const bool has_cells = format->delimiter || format->name == "hive" || format->name == "xml" ||
-                         format->types == Format::Types::kOneString;
-  return has_cells ? Origin::kCells : Origin::kJson;
+  return format->has_cells ? Origin::kCells : Origin::kJson;
 }
 
 }  // namespace

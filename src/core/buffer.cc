@@ -17,7 +17,7 @@ class OwnedBuffer final : public arrow::Buffer {
   }
   OwnedBuffer(const OwnedBuffer&) = delete;
   OwnedBuffer& operator=(const OwnedBuffer&) = delete;
-  ~OwnedBuffer() override { std::free(mutable_data()); }
+  ~OwnedBuffer() override { deallocate(mutable_data(), capacity_ - kSlack); }
 
  private:
   /// Every buffer counts a reference to its manager, and threads would fight over the default one.
@@ -30,7 +30,9 @@ class OwnedBuffer final : public arrow::Buffer {
 
 }  // namespace
 
-void* reallocate(void* memory, size_t capacity) {
+void deallocate(void* memory, size_t /*capacity*/) { std::free(memory); }
+
+void* reallocate(void* memory, size_t /*old_capacity*/, size_t capacity) {
   void* const larger = std::realloc(memory, capacity + kSlack);
   if (larger == nullptr) throw std::bad_alloc();
   return larger;

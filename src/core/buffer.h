@@ -44,7 +44,8 @@ inline void copy_with_slack(char* to, const char* from, size_t size) {
 }
 
 /// `realloc`, with room for the slack. Throws rather than returning null.
-void* reallocate(void* memory, size_t capacity);
+void* reallocate(void* memory, size_t old_capacity, size_t capacity);
+void deallocate(void* memory, size_t capacity);
 
 /// Takes `memory` over. Its capacity includes the slack, so that its users can see that.
 std::shared_ptr<arrow::Buffer> as_arrow_buffer(void* memory, size_t size, size_t capacity);
@@ -62,7 +63,9 @@ class Buffer {
   }
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
-  ~Buffer() { std::free(begin_); }
+  ~Buffer() {
+    if (begin_ != nullptr) deallocate(begin_, capacity_bytes());
+  }
 
   T* data() { return begin_; }
   [[nodiscard]] const T* data() const { return begin_; }
@@ -114,16 +117,18 @@ class Buffer {
   std::shared_ptr<arrow::Buffer> finish() {
     room(0);
     expected_ = size() + size() / 8;
-    auto buffer = as_arrow_buffer(begin_, size() * sizeof(T), (limit_ - begin_) * sizeof(T));
+    auto buffer = as_arrow_buffer(begin_, size() * sizeof(T), capacity_bytes());
     begin_ = end_ = limit_ = nullptr;
     return buffer;
   }
 
  private:
+  [[nodiscard]] size_t capacity_bytes() const { return (limit_ - begin_) * sizeof(T); }
+
   [[gnu::noinline]] void grow(size_t count) {
     const size_t used = size();
     const size_t capacity = std::max({used + count + 1, used + used / 2, expected_, size_t{16}});
-    begin_ = static_cast<T*>(reallocate(begin_, capacity * sizeof(T)));
+    begin_ = static_cast<T*>(reallocate(begin_, capacity_bytes(), capacity * sizeof(T)));
     end_ = begin_ + used;
     limit_ = begin_ + capacity;
   }

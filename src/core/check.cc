@@ -9,8 +9,15 @@ namespace decant {
 void fail(const arrow::Status& status) { throw Error(status.message()); }
 
 void fail_system(std::string_view action, const std::string& file) {
-  const std::string cause = std::generic_category().message(errno);
-  throw Error(Problem{.reason = std::string(action) + ": " + cause, .file = file});
+  const auto cause = static_cast<std::errc>(errno);
+  throw Error(Problem{.reason = std::string(action) + ": " + std::make_error_code(cause).message(),
+                      .file = file,
+                      .cause = cause});
+}
+
+void check_stop(const std::stop_token& stop) {
+  if (!stop.stop_requested()) return;
+  throw Error(Problem{.reason = "the job was stopped", .cause = std::errc::operation_canceled});
 }
 
 Error current_error() {

@@ -6,6 +6,7 @@
 #include <arrow/status.h>
 
 #include <exception>
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -18,6 +19,9 @@ namespace decant {
 
 /// Reports `errno` as the reason why `action` ("cannot open") failed on `file`.
 [[noreturn]] void fail_system(std::string_view action, const std::string& file);
+
+/// Throws if the caller of the job has asked it to stop.
+void check_stop(const std::stop_token& stop);
 
 /// The exception being handled, whatever its type, as an Error.
 Error current_error();

@@ -70,6 +70,7 @@ Summary convert_to(Output& output, const Inputs& inputs, const ReadOptions& read
   const Summary summary =
       query.under_true_types([&] { return pour_query(query, output, read, write); });
   output.verify();
+  check_stop(run.stop);
   query.finish();
   output.commit();
   return summary;
@@ -110,7 +111,8 @@ Summary convert(const Inputs& inputs, const std::string& output_path, const Read
 }
 
 Summary write(arrow::RecordBatchReader& batches, const std::string& output_path,
-              const WriteOptions& write, const RunOptions& run) {
+              const WriteOptions& write, const RunOptions& run,
+              const std::vector<std::string>& /*casts*/) {
   return with_own_errors([&] {
     const auto output = Output::open(checked_path({}, output_path, {}, write), {}, write, run);
     const ColumnChoice choice({}, output->extends_demand() ? nullptr : output->demanded());
@@ -124,6 +126,7 @@ Summary write(arrow::RecordBatchReader& batches, const std::string& output_path,
 
     const Summary summary = output->pour_batches(schema, schema, next);
     output->verify();
+    check_stop(run.stop);
     output->commit();
     return summary;
   });

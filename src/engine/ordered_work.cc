@@ -19,7 +19,8 @@ int usable_cores() {
 
 }  // namespace
 
-Budget::Budget(const RunOptions& run) : threads(run.threads > 0 ? run.threads : usable_cores()) {
+Budget::Budget(const RunOptions& run)
+    : threads(run.threads > 0 ? run.threads : usable_cores()), stop(run.stop) {
   const int64_t memory = run.memory > 0 ? run.memory : threads * kBytesPerThread;
   threads = static_cast<int>(std::clamp<int64_t>(memory / kBytesPerThread, 1, threads));
   waiting_bytes = memory / 8;
@@ -57,6 +58,7 @@ OrderedWork::Slot* OrderedWork::take_part() {
   lock.unlock();
   Slot slot;
   try {
+    check_stop(budget_.stop);
     slot.part = next_part_();
   } catch (const std::exception&) {
     slot.problem = current_error().problem();
@@ -86,6 +88,7 @@ void OrderedWork::process(Slot& slot) {
   std::optional<Problem> problem;
   try {
     process_(*slot.part, [&](Product product) {
+      check_stop(budget_.stop);
       Lock lock(mutex_);
       changed_.wait(lock, [&] {
         return slot.is_guess || slot.products.empty() || waiting_bytes_ <= budget_.waiting_bytes ||
@@ -107,6 +110,7 @@ void OrderedWork::process(Slot& slot) {
 
 void OrderedWork::commit(Slot& slot, Lock& lock) {
   lock.unlock();
+  check_stop(budget_.stop);
   if (slot.part && !slot.part->confirm()) {
     lock.lock();
     for (const Product& product : std::exchange(slot.products, {})) waiting_bytes_ -= product.bytes;

@@ -8,6 +8,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <stop_token>
 #include <thread>
 #include <vector>
 
@@ -29,6 +30,7 @@ struct Budget {
 
   int threads;
   int64_t waiting_bytes;  ///< Of products that are made and not yet taken.
+  std::stop_token stop;
 };
 
 /// Processes parts on worker threads, and hands their products out in the parts' order.

@@ -65,7 +65,7 @@ std::span<const Format> formats() {
 
 std::shared_ptr<Source> format_source(const Format& format, std::shared_ptr<Source> file) {
   if (format.is_wrapped()) file = decompressed(std::move(file));
-  return format.is_text() || format.companion != nullptr ? file : make_seekable(std::move(file));
+  return format.is_read_in_order() ? file : make_seekable(std::move(file));
 }
 
 const Format& format_named(std::string_view name) {

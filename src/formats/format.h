@@ -35,6 +35,8 @@ struct Format {
   std::string_view description;
   std::vector<std::string_view> extensions;
   Types types = Types::kStored;
+  bool has_cells =
+      false;  ///< Of text: `1` may be a string as well as a number, as it cannot in JSON.
   std::optional<char> delimiter;           ///< Of delimited text: the one that is written.
   std::vector<Codec> codecs;               ///< The first is the default.
   bool compresses_whole = false;           ///< As text is, though it has types: "a.pkl.gz".
@@ -74,6 +76,8 @@ struct Format {
   [[nodiscard]] bool is_text() const {
     return types == Types::kInferred || types == Types::kOneString;
   }
+  /// Such a file has no metadata to seek to.
+  [[nodiscard]] bool is_read_in_order() const { return is_text() || companion != nullptr; }
   /// Whether compression lies around the file, and shows in its name.
   [[nodiscard]] bool is_wrapped() const { return is_text() || compresses_whole; }
 };

@@ -26,8 +26,10 @@ constexpr size_t kPendingSize = size_t{256} << 10;
 constexpr int64_t kSyncStep = int64_t{4} << 20;
 
 [[noreturn]] void refuse_existing(const std::string& path) {
-  throw Error(Problem{
-      .reason = "the file already exists", .hint = "--overwrite replaces it", .file = path});
+  throw Error(Problem{.reason = "the file already exists",
+                      .hint = "--overwrite replaces it",
+                      .file = path,
+                      .cause = std::errc::file_exists});
 }
 
 fs::path temporary_beside(const fs::path& destination) {

@@ -9,14 +9,15 @@
 namespace decant {
 namespace {
 
-class CountedSource final : public Source {
+class WatchedSource final : public Source {
  public:
-  CountedSource(std::shared_ptr<Source> source, std::atomic<int64_t>& bytes)
-      : source_(std::move(source)), bytes_(bytes) {}
+  WatchedSource(std::shared_ptr<Source> source, InputDetails details)
+      : source_(std::move(source)), details_(std::move(details)) {}
 
   size_t read_at(int64_t offset, std::span<char> out) override {
+    check_stop(details_.stop);
     const size_t count = source_->read_at(offset, out);
-    bytes_ += static_cast<int64_t>(count);
+    if (details_.bytes_read != nullptr) *details_.bytes_read += static_cast<int64_t>(count);
     return count;
   }
   [[nodiscard]] std::optional<int64_t> size() const override { return source_->size(); }
@@ -26,7 +27,7 @@ class CountedSource final : public Source {
 
  private:
   std::shared_ptr<Source> source_;
-  std::atomic<int64_t>& bytes_;
+  InputDetails details_;
 };
 
 /// The first characters that are not spaces.
@@ -84,8 +85,8 @@ Input open_input(const std::string& path, const ReadOptions& options, const Inpu
     std::shared_ptr<Source> source =
         is_url(path) ? open_object(path, details.size)
                      : open_source(path, /*single_pass=*/!options.schema.empty());
-    if (details.bytes_read != nullptr)
-      source = std::make_shared<CountedSource>(source, *details.bytes_read);
+    if (details.bytes_read != nullptr || details.stop.stop_possible())
+      source = std::make_shared<WatchedSource>(source, details);
     const bool is_file = source->size().has_value();
     const std::shared_ptr<Source> raw = std::exchange(source, decompressed(source, path));
     constexpr int64_t kLongestMagic = 10;
@@ -94,8 +95,7 @@ Input open_input(const std::string& path, const ReadOptions& options, const Inpu
     }
     const Format& format =
         options.from.empty() ? detect_format(*source, name, options) : format_named(options.from);
-    // Text, and records whose schema lies beside them, are read in order.
-    if (!format.is_text() && format.companion == nullptr) source = make_seekable(std::move(source));
+    if (!format.is_read_in_order()) source = make_seekable(std::move(source));
     return Input{.name = shown,
                  .source = std::move(source),
                  .is_file = is_file,

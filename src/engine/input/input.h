@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <memory>
+#include <stop_token>
 #include <string>
 
 #include "formats/format.h"
@@ -23,6 +24,7 @@ std::string shown_name(const std::string& path);
 struct InputDetails {
   std::optional<int64_t> size;  ///< From a listing.
   std::atomic<int64_t>* bytes_read = nullptr;
+  std::stop_token stop;  ///< Checked at each read, for readers that work long within one part.
 };
 
 /// Opens a path, undoes its compression and finds its format: from `--from`, else its magic bytes,

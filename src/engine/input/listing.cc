@@ -166,7 +166,9 @@ void add_matches(const Entry& entry, Steps pattern, std::vector<FoundFile>& file
 size_t add_input(const std::string& input, std::vector<FoundFile>& files) {
   const std::optional<Entry> entry = input == "-" ? std::nullopt : find_entry(input);
   if (!entry && is_url(input) && !has_wildcards(input)) {
-    throw Error(Problem{.reason = "there is no such object or folder", .file = input});
+    throw Error(Problem{.reason = "there is no such object or folder",
+                        .file = input,
+                        .cause = std::errc::no_such_file_or_directory});
   }
   if (entry ? !entry->is_folder : !has_wildcards(input)) {
     files.push_back({.path = input, .size = entry ? entry->size : std::nullopt});

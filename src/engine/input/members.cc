@@ -77,9 +77,10 @@ bool Members::seems_typed(const Member& member) const {
 
 Input Members::open(const Member& member) {
   if (opened_) return *opened_;
-  return open_input(
-      member.file->path, options_,
-      {.size = member.file->size, .bytes_read = run_.on_explain ? &bytes_read_ : nullptr});
+  return open_input(member.file->path, options_,
+                    {.size = member.file->size,
+                     .bytes_read = run_.on_explain ? &bytes_read_ : nullptr,
+                     .stop = run_.stop});
 }
 
 std::shared_ptr<Reader> Members::read(const Input& input) {

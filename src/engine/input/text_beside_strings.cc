@@ -28,8 +28,7 @@ void keep_text_beside_strings(const Members& members, ColumnChoice& choice) {
       const auto note = [&](Uses& uses, const TypePtr& type) {
         const arrow::Type::type id = type->id();
         const bool was_text =
-            member.is_text() &&
-            (member.format->delimiter || member.format->name == "hive" || arrow::is_temporal(id));
+            member.is_text() && (member.format->has_cells || arrow::is_temporal(id));
         if (id == arrow::Type::NA) return;
         (id == arrow::Type::STRING ? uses.as_string
          : was_text                ? uses.as_text

@@ -82,12 +82,13 @@ const Format* DataSet::format_of(const std::string& path) const {
   // Hive's files have no extension, or Spark's counter in its place.
   const bool is_counter = name.extension.size() == 4 && name.extension.starts_with("c0");
   if (!name.extension.empty() && !is_counter) return name.format;
-  const std::shared_ptr<Source> source = open_source(joined_path(name_, path), false);
+  const std::string whole = joined_path(name_, path);
+  const std::shared_ptr<Source> source = open_source(whole, false);
   const auto found = std::ranges::find_if(formats(), [&](const Format& format) {
     return format.recognizes != nullptr && format.recognizes(*source);
   });
   if (found != formats().end()) return &*found;
-  return is_hive_text(*decompressed(source), name, {}) ? &format_named("hive") : nullptr;
+  return is_hive_text(*decompressed(source, whole), name, {}) ? &format_named("hive") : nullptr;
 }
 
 std::vector<FoundFile> DataSet::found_files() const {

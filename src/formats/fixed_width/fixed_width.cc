@@ -170,6 +170,7 @@ Format fixed_width_format() {
       .description = "Text in aligned columns",
       .extensions = {"fwf"},
       .types = Format::Types::kInferred,
+      .has_cells = true,
       .delimiter = ' ',  // It is never written, but its values are cells as those of CSV are.
       .codecs = text_codecs(),
       .traits = {.appends = true, .splits = true, .is_readable = true},

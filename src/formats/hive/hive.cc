@@ -233,6 +233,7 @@ Format hive_format() {
       .description = "Hive's TEXTFILE",
       .extensions = {"hive"},
       .types = Format::Types::kInferred,
+      .has_cells = true,
       .codecs = text_codecs(),
       .own_options = {"--out-escape"},
       .traits = {.appends = true,

@@ -145,6 +145,7 @@ Format lines_format() {
       .description = "Free-form text, a row for each line",
       .extensions = {"log"},
       .types = Format::Types::kOneString,
+      .has_cells = true,
       .codecs = text_codecs(),
       .traits = text_traits(TextKind::kLines, false),
       .holds = holds_as_text,

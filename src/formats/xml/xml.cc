@@ -14,6 +14,7 @@ Format xml_format() {
       .description = "XML, an element for each row",
       .extensions = {"xml"},
       .types = Format::Types::kInferred,
+      .has_cells = true,
       .codecs = text_codecs(),
       .own_options = {"--out-row"},
       .traits = {.evolves = true,
