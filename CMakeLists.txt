@@ -60,6 +60,8 @@ add_executable(decant src/cli/main.cc)
 target_include_directories(decant PRIVATE src)
 target_link_libraries(decant PRIVATE decant_shared)
 
+add_subdirectory(python)
+
 file(GLOB unit_test_sources CONFIGURE_DEPENDS tests/unit/*.cc)
 add_executable(unit_tests EXCLUDE_FROM_ALL ${unit_test_sources})
 target_link_libraries(unit_tests PRIVATE decant_library GTest::gtest_main Snappy::snappy

@@ -1,5 +1,3 @@
-#include <cstdlib>
-
 #include "cli/advice_output.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
@@ -26,14 +24,6 @@ void check_report_path(const Arguments& arguments) {
   refuse_among_inputs("the report", path, path, arguments.paths);
 }
 
-bool wants_styles() {
-  const auto variable = [](const char* name) {
-    const char* const value = std::getenv(name);
-    return std::string_view(value != nullptr ? value : "");
-  };
-  return output_is_terminal() && variable("NO_COLOR").empty() && variable("TERM") != "dumb";
-}
-
 void run(Arguments& arguments) {
   // Opened first, so that a bad path is refused before the measuring.
   std::optional<Target> report;
@@ -42,15 +32,17 @@ void run(Arguments& arguments) {
     report.emplace(arguments.report, arguments.run.overwrite);
   }
   const Advice advice = advise(arguments.paths, arguments.advise, arguments.read, arguments.run);
-  clear_progress();
-  // Before printing, which ends the process if the reader has had enough.
+  Report shown{.text = advice_text(advice, arguments.is_styled),
+               .json = advice_json(advice),
+               .html = advice_page(advice)};
+  // Before showing, which ends the process if the reader has had enough.
   if (report) {
-    report->write(advice_page(advice));
+    clear_progress();
+    report->write(shown.html);
     report->commit();
+    shown.remark = "wrote the report to " + printable(arguments.report);
   }
-  if (arguments.report == "-") return;
-  print(arguments.json ? advice_json(advice) : advice_text(advice, wants_styles()));
-  if (report && !arguments.quiet) remark("wrote the report to " + printable(arguments.report));
+  if (arguments.report != "-") arguments.show(shown);
 }
 
 }  // namespace

@@ -1,48 +1,21 @@
-#include <arrow/array/array_base.h>
-#include <arrow/record_batch.h>
-#include <arrow/type_traits.h>
-
 #include <algorithm>
+#include <utility>
 
 #include "cli/command.h"
+#include "cli/row_cells.h"
 #include "cli/terminal.h"
-#include "core/check.h"
 #include "formats/format.h"
-#include "values/print.h"
-#include "values/type_text.h"
 
 namespace decant::cli {
 namespace {
 
-constexpr size_t kWidestCell = 48;
-
-void add_rows(const arrow::RecordBatch& batch, std::vector<Columns::Row>& rows) {
-  const size_t first = rows.size();
-  rows.resize(first + batch.num_rows());
-  for (const ArrayPtr& column : batch.columns()) {
-    const Printed values = print_values(column, Style::kPlain);
-    for (int64_t i = 0; i < batch.num_rows(); ++i) {
-      rows[first + i].emplace_back(column->IsNull(i) ? "∅" : values[i]);
-    }
-  }
-}
-
 void show_table(const Arguments& arguments) {
-  const auto batches = scan(arguments.paths, arguments.read, arguments.run);
-  const SchemaPtr printable = carried_schema(*batches->schema(), holds_as_text);
-  std::vector<Columns::Row> rows{batches->schema()->field_names(), {}};
-  std::vector<bool> is_number;
-  for (const auto& field : batches->schema()->fields()) {
-    rows[1].push_back(type_text(*field->type()));
-    is_number.push_back(arrow::is_numeric(field->type()->id()) ||
-                        arrow::is_decimal(field->type()->id()));
-  }
-  Columns columns(is_number, kWidestCell);
-  while (const BatchPtr batch = unwrap(batches->Next())) {
-    add_rows(*recast(*batch, printable), rows);
-    print(columns.lay_out(std::exchange(rows, {})));
-  }
-  print(columns.lay_out(rows));
+  RowCells cells(arguments);
+  Columns columns(cells.are_numbers(), RowCells::kWidest);
+  // The heading waits for the first rows, which set the widths.
+  std::vector<Columns::Row> rows = cells.heading();
+  while (cells.add_next(rows)) arguments.show({.text = columns.lay_out(std::exchange(rows, {}))});
+  arguments.show({.text = columns.lay_out(rows)});
 }
 
 void cat(Arguments& arguments) {

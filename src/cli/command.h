@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -9,9 +11,19 @@
 #include "decant/inspect.h"
 #include "decant/pack.h"
 
+#pragma GCC visibility push(default)
 namespace decant::cli {
 
-/// The command line, parsed.
+/// What a command found, in each form that it has.
+struct Report {
+  std::string text;
+  std::string json;
+  std::string html;
+  std::string remark;  ///< One line that is no part of the result, such as a summary.
+  bool is_yes = true;  ///< The last report's is the command's answer.
+};
+
+/// A command line, or the keywords of a call from Python, parsed.
 struct Arguments {
   Inputs paths;
   std::string output;
@@ -30,6 +42,9 @@ struct Arguments {
   bool json = false;
   bool quiet = false;
   bool explain = false;
+
+  std::function<void(const Report&)> show;
+  bool is_styled = false;  ///< Text may be bold or faint.
 };
 
 /// The sets of options that a command can take.
@@ -47,6 +62,7 @@ enum Takes : uint16_t {
   kAdvice = 1024,
   kPacking = 2048,
   kUnpacking = 4096,
+  kBatches = 8192,  ///< Arrow data in memory, in place of inputs.
 };
 
 struct Command {
@@ -71,13 +87,16 @@ extern const Command kPack;
 extern const Command kUnpack;
 extern const Command kFormats;
 
-/// Makes the exit status 1, even if standard output is closed early.
-void answer_no();
-/// Takes that back.
-void answer_yes();
+std::span<const Command* const> commands();
 
-/// Writes to standard output, and throws if that fails.
-void print(std::string_view text);
+/// The program, from its arguments to its exit.
+[[noreturn]] void run_program(int argc, char** argv);
+
+/// The first rows of the inputs, as text and as HTML.
+Report preview(Arguments arguments);
+
+/// What `convert` did. `output` is its path.
+Report summary_report(const Summary& summary, const std::string& output, double seconds);
 
 /// Says what `pack` or `unpack` did. The last path is its output.
 void report_files(const Arguments& arguments, std::string_view verb, const PackSummary& summary);
@@ -86,3 +105,4 @@ void report_files(const Arguments& arguments, std::string_view verb, const PackS
 void require_text_for_terminal(const WriteOptions& write);
 
 }  // namespace decant::cli
+#pragma GCC visibility pop

@@ -46,8 +46,9 @@ std::string as_text(const Compatibility& result) {
 void run(Arguments& arguments) {
   const Compatibility result =
       check_compatibility(arguments.paths, arguments.mode, arguments.read, arguments.run);
-  if (!arguments.mode.empty() && !result.verdicts[0].holds) answer_no();
-  print(arguments.json ? as_json(result) : as_text(result));
+  arguments.show({.text = as_text(result),
+                  .json = as_json(result),
+                  .is_yes = arguments.mode.empty() || result.verdicts[0].holds});
 }
 
 }  // namespace

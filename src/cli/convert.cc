@@ -3,7 +3,6 @@
 #include <chrono>
 
 #include "cli/command.h"
-#include "cli/terminal.h"
 #include "core/strings.h"
 #include "values/print.h"
 
@@ -27,24 +26,24 @@ void run(Arguments& arguments) {
   const double seconds =
       std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 
-  if (arguments.write.in_place) output = inputs[0];
-  if (arguments.json) {
-    const std::string files =
-        summary.is_folder ? fmt::format(", \"files\": {}", summary.files) : "";
-    print(fmt::format(
-        "{{\"output\": {}, \"rows\": {}, \"columns\": {}, \"bytes\": {}{}, \"seconds\": {:.6f}}}\n",
-        json_string(printable(output)), summary.rows, summary.columns, summary.bytes_written, files,
-        seconds));
-  } else if (!arguments.quiet) {
-    const std::string files = summary.is_folder ? counted(summary.files, "file") + ", " : "";
-    remark(fmt::format("wrote {} and {} to {} ({}{}) in {:.3f} s", counted(summary.rows, "row"),
-                       counted(summary.columns, "column"),
-                       output == "-" ? "standard output" : printable(output), files,
-                       size_text(summary.bytes_written), seconds));
-  }
+  arguments.show(summary_report(summary, arguments.write.in_place ? inputs[0] : output, seconds));
 }
 
 }  // namespace
+
+Report summary_report(const Summary& summary, const std::string& output, double seconds) {
+  const bool is_folder = summary.is_folder;
+  return {.json = fmt::format(
+              "{{\"output\": {}, \"rows\": {}, \"columns\": {}, \"bytes\": {}{}, \"seconds\": "
+              "{:.6f}}}\n",
+              json_string(printable(output)), summary.rows, summary.columns, summary.bytes_written,
+              is_folder ? fmt::format(", \"files\": {}", summary.files) : "", seconds),
+          .remark = fmt::format("wrote {} and {} to {} ({}{}) in {:.3f} s",
+                                counted(summary.rows, "row"), counted(summary.columns, "column"),
+                                output == "-" ? "standard output" : printable(output),
+                                is_folder ? counted(summary.files, "file") + ", " : "",
+                                size_text(summary.bytes_written), seconds)};
+}
 
 const Command kConvert{
     .name = "convert",

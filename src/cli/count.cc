@@ -7,7 +7,8 @@ namespace {
 
 void run(Arguments& arguments) {
   const int64_t rows = count_rows(arguments.paths, arguments.read, arguments.run);
-  print(arguments.json ? fmt::format("{{\"rows\": {}}}\n", rows) : fmt::format("{}\n", rows));
+  arguments.show(
+      {.text = fmt::format("{}\n", rows), .json = fmt::format("{{\"rows\": {}}}\n", rows)});
 }
 
 }  // namespace

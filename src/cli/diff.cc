@@ -162,12 +162,12 @@ void run(Arguments& arguments) {
   }
   const Comparison result =
       diff({paths[0]}, {paths[1]}, arguments.diff, arguments.read, arguments.run);
-  if (!result.are_same()) answer_no();
-  if (arguments.json) return print(as_json(result));
-  if (arguments.quiet) return;
-  print((result.first_differences.empty() ? "" : differences_text(result, paths)) +
-        (result.first_repeated_keys.empty() ? "" : repeats_text(result, paths)) +
-        counts_text(result, paths));
+  const std::string text =
+      (result.first_differences.empty() ? "" : differences_text(result, paths)) +
+      (result.first_repeated_keys.empty() ? "" : repeats_text(result, paths)) +
+      counts_text(result, paths);
+  arguments.show(
+      {.text = arguments.quiet ? "" : text, .json = as_json(result), .is_yes = result.are_same()});
 }
 
 }  // namespace

@@ -25,7 +25,7 @@ struct Facts {
   std::string types;
 };
 
-void print_json() {
+std::string as_json() {
   std::vector<std::string> entries;
   for (const Format& format : formats()) {
     const Facts facts(format);
@@ -35,11 +35,10 @@ void print_json() {
         format.open != nullptr, format.create != nullptr, json_string(facts.types),
         json_strings(facts.codecs)));
   }
-  print("[\n" + join(entries, ",\n") + "\n]\n");
+  return "[\n" + join(entries, ",\n") + "\n]\n";
 }
 
 void run(Arguments& arguments) {
-  if (arguments.json) return print_json();
   std::vector<Columns::Row> rows{
       {"format", "read", "write", "types", "extensions", "compression", "description"}};
   for (const Format& format : formats()) {
@@ -49,7 +48,8 @@ void run(Arguments& arguments) {
                     join(facts.extensions, " "), join(facts.codecs, " "),
                     std::string(format.description)});
   }
-  print(Columns(std::vector<bool>(rows[0].size()), SIZE_MAX).lay_out(rows));
+  arguments.show({.text = Columns(std::vector<bool>(rows[0].size()), SIZE_MAX).lay_out(rows),
+                  .json = as_json()});
 }
 
 }  // namespace

@@ -184,20 +184,26 @@ std::string history_text(Listing history) {
   return listing_text(history);
 }
 
+std::string as_text(const Inspection& found) {
+  std::string text = summary(found) + (found.columns.empty() ? "" : "\n" + column_table(found));
+  if (!found.tables.empty()) text += "\n" + tables_text(found);
+  for (const Listing& listing : found.listings) {
+    if (!listing.rows.empty()) text += "\n" + listing_text(listing);
+  }
+  if (found.log && !found.log->history.rows.empty())
+    text += "\n" + history_text(found.log->history);
+  return text;
+}
+
 void run(Arguments& arguments) {
   const Inspection found = inspect(arguments.paths, arguments.scan, arguments.read, arguments.run);
-  if (arguments.json) return print(as_json(found));
-  print(summary(found) + (found.columns.empty() ? "" : "\n" + column_table(found)));
-  if (!found.tables.empty()) print("\n" + tables_text(found));
-  for (const Listing& listing : found.listings) {
-    if (!listing.rows.empty()) print("\n" + listing_text(listing));
+  Report report{.text = as_text(found), .json = as_json(found)};
+  const auto has_range = [](const ColumnReport& column) { return column.min.has_value(); };
+  if (!arguments.scan && std::ranges::none_of(found.columns, has_range)) {
+    report.remark =
+        "note: the metadata has no ranges of values; --scan reads the rows to find them";
   }
-  if (found.log && !found.log->history.rows.empty()) print("\n" + history_text(found.log->history));
-  if (!arguments.scan && !arguments.quiet &&
-      std::ranges::none_of(found.columns,
-                           [](const auto& column) { return column.min.has_value(); })) {
-    remark("note: the metadata has no ranges of values; --scan reads the rows to find them");
-  }
+  arguments.show(report);
 }
 
 }  // namespace

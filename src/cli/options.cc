@@ -6,6 +6,7 @@
 #include <cmath>
 #include <ranges>
 
+#include "cli/option_group.h"
 #include "core/strings.h"
 #include "formats/format.h"
 
@@ -13,6 +14,9 @@
 
 namespace decant::cli {
 namespace {
+
+using Options = std::vector<Option>;
+using Kind = Option::Kind;
 
 char parse_delimiter(const std::string& text) {
   if (text == "tab" || text == "\\t") return '\t';
@@ -45,8 +49,15 @@ std::vector<int64_t> parse_widths(const std::string& list) {
   return widths;
 }
 
-void add_read_options(CLI::App& app, ReadOptions& read, bool is_query) {
-  Group input(app, "Input");
+void add_cast_option(Group& group, ReadOptions& read) {
+  group.pairs(
+      "--cast", "COLUMN=TYPE", read.casts,
+      [](const std::string& column, const std::string& type) { return column + "=" + type; },
+      "Give a column this type, rounding if need be; may be repeated");
+}
+
+void add_read_options(Options& options, ReadOptions& read, bool is_query) {
+  Group input(options, "Input");
   input.value("--from", "FORMAT", read.from, "Read as this format: " + format_names());
   input.names("--select", read.select,
               is_query ? "The columns that your real query reads"
@@ -57,12 +68,11 @@ void add_read_options(CLI::App& app, ReadOptions& read, bool is_query) {
   input.value("--filename-column", "NAME", read.filename_column,
               "Add a column with the path of each row's file");
   input.count("--limit", 0, [&](int64_t rows) { read.limit = rows; }, "Only the first N rows");
-  input.value("--cast", "COLUMN=TYPE", read.casts,
-              "Give a column this type, rounding if need be; may be repeated");
+  add_cast_option(input, read);
   input.value("--schema", "FILE", read.schema,
               "Read under this schema: decant's, Avro's, Protobuf's, Thrift's or Hive's");
 
-  Group text(app, "Text input");
+  Group text(options, "Text input");
   text.text(
       "--delimiter", "CHAR", [&](const std::string& c) { read.delimiter = parse_delimiter(c); },
       "The delimiter, where it is not to be detected; also: tab, space");
@@ -70,7 +80,7 @@ void add_read_options(CLI::App& app, ReadOptions& read, bool is_query) {
   text.flag("--no-header", read.header, false, "The first row is data");
   text.count(
       "--skip-rows", 0, [&](int64_t lines) { read.skip_rows = lines; }, "Skip the first N lines");
-  text.value("--null", "TEXT", read.nulls, "Read this as null; may be repeated");
+  text.repeated("--null", "TEXT", read.nulls, "Read this as null; may be repeated");
   text.flag("--no-quotes", read.quotes, false, "A double quote is an ordinary character");
   text.flag("--drop-empty-rows", read.drop_empty_rows, true, "Leave out rows of bare delimiters");
   text.value("--encoding", "NAME", read.encoding,
@@ -90,11 +100,12 @@ void add_read_options(CLI::App& app, ReadOptions& read, bool is_query) {
   text.value("--rejects", "FILE", read.rejects,
              "Set bad rows aside in FILE, as JSON Lines, and go on");
 
-  Group own(app, "Input in one format");
+  Group own(options, "Input in one format");
   own.filled("--table", "NAME", read.table, "Which table of a file that has several");
   own.filled("--row", "NAME", read.row, "XML: the element, or path of elements, that is a row");
-  own.text(
-      "--widths", "N,N", [&](const std::string& list) { read.widths = parse_widths(list); },
+  own.add(
+      "--widths", Kind::kCounts, "N,N",
+      [&](const std::string& list) { read.widths = parse_widths(list); },
       "Fixed-width text: the width of each column");
   own.filled("--layout", "FILE", read.layout,
              "Fixed-width text: a CSV of column, start and length");
@@ -115,25 +126,33 @@ void add_read_options(CLI::App& app, ReadOptions& read, bool is_query) {
       "Delta Lake: the table as of this version");
 }
 
-void add_transform_options(CLI::App& app, Transforms& transforms) {
-  Group steps(app, "Transforms");
+void add_transform_options(Options& options, Transforms& transforms) {
+  Group steps(options, "Transforms");
   steps.names("--explode", transforms.explode, "One row for each item of these lists");
   steps.flag("--flatten", transforms.flatten, true, "A column for each field of a struct");
-  steps.value("--rename", "OLD=NEW", transforms.renames, "Rename a column; may be repeated");
-  steps.value("--derive", "NAME=EXPR", transforms.derives, "Compute a column; may be repeated");
-  steps.value("--check", "EXPR", transforms.checks,
-              "Stop at a row that fails this, or send it to --rejects; may be repeated");
+  steps.pairs(
+      "--rename", "OLD=NEW", transforms.renames,
+      [](const std::string& old, const std::string& name) {
+        return quoted_name(old) + "=" + quoted_name(name);
+      },
+      "Rename a column; may be repeated");
+  steps.pairs(
+      "--derive", "NAME=EXPR", transforms.derives,
+      [](const std::string& name, const std::string& sql) { return quoted_name(name) + "=" + sql; },
+      "Compute a column; may be repeated");
+  steps.repeated("--check", "EXPR", transforms.checks,
+                 "Stop at a row that fails this, or send it to --rejects; may be repeated");
   steps.flag("--distinct", transforms.distinct, true, "Leave out repeated rows");
   steps.names("--distinct-on", transforms.distinct_on, "One row for each value of these columns");
   steps.value("--keep", "first|last", transforms.keep, "Which of those rows (default: first)");
   steps.names("--group-by", transforms.group_by, "One row for each group, with what --agg names");
-  steps.value("--agg", "LIST", transforms.aggregates,
-              "Of count, sum, min, max and mean, such as 'count(*), total=sum(fare)'");
+  steps.repeated("--agg", "LIST", transforms.aggregates,
+                 "Of count, sum, min, max and mean, such as 'count(*), total=sum(fare)'");
   steps.names("--sort-by", transforms.sort_by, "Sort by these columns; A:desc reverses one");
 }
 
-void add_file_options(CLI::App& app, WriteOptions& write) {
-  Group files(app, "Output files");
+void add_file_options(Options& options, WriteOptions& write) {
+  Group files(options, "Output files");
   files.names("--partition-by", write.partition_by, "Write a folder for each value, as A=1/B=2/");
   files.size(
       "--max-file-size", [&](int64_t bytes) { write.max_file_size = bytes; },
@@ -142,8 +161,8 @@ void add_file_options(CLI::App& app, WriteOptions& write) {
   files.flag("--in-place", write.in_place, true, "Compact the one input folder; it is verified");
 }
 
-void add_write_options(CLI::App& app, WriteOptions& write) {
-  Group output(app, "Output");
+void add_write_options(Options& options, WriteOptions& write) {
+  Group output(options, "Output");
   output.value("--to", "FORMAT", write.to, "Write this format");
   output.value("--compression", "NAME[:LEVEL]", write.compression,
                "none, snappy, zstd, lz4, gzip, bzip2, xz or brotli, as the format allows");
@@ -165,7 +184,7 @@ void add_write_options(CLI::App& app, WriteOptions& write) {
   output.flag("--append", write.append, true, "Add the rows to an Avro file, or files to a folder");
   output.flag("--merge-schema", write.merge_schema, true, "Let a Delta table gain columns");
 
-  Group text(app, "Delimited output");
+  Group text(options, "Delimited output");
   text.text(
       "--out-delimiter", "CHAR",
       [&](const std::string& c) { write.delimiter = parse_delimiter(c); },
@@ -179,16 +198,16 @@ void add_write_options(CLI::App& app, WriteOptions& write) {
       "Hive text: put this before a delimiter in a value");
 }
 
-void add_run_options(CLI::App& app, Arguments& arguments) {
+void add_run_options(Options& options, Arguments& arguments) {
   static constexpr int64_t kMostThreads = 4096;
-  Group running(app, "Running");
+  Group running(options, "Running");
   const auto overwrite = [&](const std::string& what) {
     if (what != "true" && what != "all") throw Error("--overwrite takes no value, or =all");
     arguments.run.overwrite = true;
     arguments.run.overwrite_all = what == "all";
   };
-  running.flag_or_text("--overwrite", overwrite,
-                       "Replace files, or the partitions written; =all, the whole data set");
+  running.add("--overwrite", Kind::kFlagOrText, {}, overwrite,
+              "Replace files, or the partitions written; =all, the whole data set");
   running.flag("--explain", arguments.explain, true, "Say what was read and what was skipped");
   running.count(
       "--threads", 1,
@@ -213,8 +232,8 @@ double parse_price(const std::string& text) {
   return price;
 }
 
-void add_advice_options(CLI::App& app, AdviseOptions& advise) {
-  Group wishes(app, "What matters");
+void add_advice_options(Options& options, AdviseOptions& advise) {
+  Group wishes(options, "What matters");
   wishes.filled("--workload", "NAME", advise.workload,
                 "analytics, write-heavy, full-scan, archive or exchange");
   wishes.names("--engine", advise.engines,
@@ -222,7 +241,7 @@ void add_advice_options(CLI::App& app, AdviseOptions& advise) {
   wishes.names("--needs", advise.needs,
                "Of append, schema-evolution, splittable and human-readable");
 
-  Group trials(app, "Measuring");
+  Group trials(options, "Measuring");
   trials.names("--formats", advise.formats, "The candidates, each FORMAT[:CODEC[:LEVEL]], or all");
   trials.flag("--full", advise.full, true, "Measure the whole input, not a sample");
   trials.count(
@@ -231,22 +250,21 @@ void add_advice_options(CLI::App& app, AdviseOptions& advise) {
       "--storage-speed", [&](int64_t bytes) { advise.storage_speed = bytes; },
       "Bytes that storage moves in a second, for each core (default: 200MB)");
 
-  Group cost(app, "Cost");
+  Group cost(options, "Cost");
   cost.count(
       "--rows-per-day", 1, [&](int64_t rows) { advise.rows_per_day = rows; },
       "Rows that arrive each day");
   cost.filled("--retention", "TIME", advise.retention,
               "How long rows are kept, such as 90d, 6w, 18m or 7y");
-  cost.text(
-      "--price-per-gb", "PRICE",
+  cost.add(
+      "--price-per-gb", Kind::kAmount, "PRICE",
       [&](const std::string& text) { advise.price_per_gb = parse_price(text); },
       "Of keeping a gigabyte for a month, in any currency");
 }
 
-void add_pack_options(CLI::App& app, Arguments& arguments) {
+void add_pack_options(Options& options, Arguments& arguments) {
   PackOptions& pack = arguments.pack;
-  Group files(app, "OPTIONS");
-  files.positional("PATH", arguments.paths, "The folder, and then the file to write");
+  Group files(options, kGeneralHeading);
   files.value("--compression", "NAME[:LEVEL]", pack.compression,
               "deflate (the default), gzip, snappy, lz4, zstd, bzip2 or none");
   files.filled("--compress-by", "block|record", pack.compress_by,
@@ -256,21 +274,31 @@ void add_pack_options(CLI::App& app, Arguments& arguments) {
   files.flag("--skip-special", pack.skip_special, true,
              "Leave out links, pipes, sockets and devices");
   files.flag("--verify", pack.verify, true, "Read the output back and compare, before it appears");
-  add_run_options(app, arguments);
+  add_run_options(options, arguments);
 }
 
-void add_unpack_options(CLI::App& app, Arguments& arguments) {
-  Group files(app, "OPTIONS");
-  files.positional("PATH", arguments.paths, "One SequenceFile or more, and then the folder");
+void add_unpack_options(Options& options, Arguments& arguments) {
+  Group files(options, kGeneralHeading);
   files.filled("--where", "EXPR", arguments.unpack.where,
                "Only the files for which this SQL condition on key is true");
-  add_run_options(app, arguments);
+  add_run_options(options, arguments);
 }
 
 }  // namespace
 
-void add_options(CLI::App& app, uint16_t takes, Arguments& arguments) {
-  Group general(app, "OPTIONS");
+Operands operands_of(const Command& command) {
+  if ((command.takes & kPacking) != 0) return {"PATH", "The folder, and then the file to write"};
+  if ((command.takes & kUnpacking) != 0) {
+    return {"PATH", "One SequenceFile or more, and then the folder"};
+  }
+  if ((command.takes & kInputs) == 0) return {};
+  return {"INPUT", "Files, folders, globs or URLs; - is standard input"};
+}
+
+std::vector<Option> options_of(const Command& command, Arguments& arguments) {
+  const uint16_t takes = command.takes;
+  Options options;
+  Group general(options, kGeneralHeading);
   if ((takes & kOutputPath) != 0)
     general.value("-o,--output", "OUTPUT", arguments.output, "The file to write");
   if ((takes & kRowCount) != 0) {
@@ -282,7 +310,6 @@ void add_options(CLI::App& app, uint16_t takes, Arguments& arguments) {
   if ((takes & kLanguage) != 0) {
     general.filled("--as", "LANGUAGE", arguments.language,
                    "For other tools: avro, arrow, hive, json-schema, sql, proto or thrift");
-    general.exclude("--as", "--json");
   }
   if ((takes & kMode) != 0) {
     general.filled("--mode", "MODE", arguments.mode,
@@ -302,18 +329,17 @@ void add_options(CLI::App& app, uint16_t takes, Arguments& arguments) {
   const bool advises = (takes & kAdvice) != 0;
   if (advises) {
     general.filled("--report", "FILE.html", arguments.report, "Also write a page with charts");
-    add_advice_options(app, arguments.advise);
+    add_advice_options(options, arguments.advise);
   }
-  if ((takes & kPacking) != 0) add_pack_options(app, arguments);
-  if ((takes & kUnpacking) != 0) add_unpack_options(app, arguments);
-  if ((takes & kInputs) == 0) return;
-  general.positional("INPUT", arguments.paths,
-                     "Files, folders, globs or URLs; - is standard input");
-  add_read_options(app, arguments.read, /*is_query=*/advises);
-  if ((takes & kTransforms) != 0) add_transform_options(app, arguments.read.transforms);
-  if ((takes & kWriting) != 0) add_write_options(app, arguments.write);
-  if ((takes & kOutputPath) != 0) add_file_options(app, arguments.write);
-  add_run_options(app, arguments);
+  if ((takes & kPacking) != 0) add_pack_options(options, arguments);
+  if ((takes & kUnpacking) != 0) add_unpack_options(options, arguments);
+  if ((takes & kBatches) != 0) add_cast_option(general, arguments.read);
+  if ((takes & kInputs) != 0) add_read_options(options, arguments.read, /*is_query=*/advises);
+  if ((takes & kTransforms) != 0) add_transform_options(options, arguments.read.transforms);
+  if ((takes & kWriting) != 0) add_write_options(options, arguments.write);
+  if ((takes & kOutputPath) != 0) add_file_options(options, arguments.write);
+  if ((takes & (kInputs | kBatches)) != 0) add_run_options(options, arguments);
+  return options;
 }
 
 }  // namespace decant::cli

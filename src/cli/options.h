@@ -1,57 +1,61 @@
 #pragma once
 
+// The option table. Help, completions, the manual and Python's keywords all come from it.
+
+#include <cstdint>
 #include <functional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "cli/command.h"
 
-namespace CLI {
-class App;
-}
-
+#pragma GCC visibility push(default)
 namespace decant::cli {
 
-/// Declares options under one heading of the help. It is defined in parse.cc, beside CLI11.
-class Group {
- public:
-  using SetText = std::function<void(const std::string&)>;
-  using SetNumber = std::function<void(int64_t)>;
+struct Option {
+  enum class Kind : uint8_t {
+    kFlag,        ///< Its text is "true".
+    kFlagOrText,  ///< Without `=TEXT`, the text is "true".
+    kText,
+    kCount,
+    kCounts,  ///< With commas between them.
+    kAmount,  ///< A number that may have a fraction.
+    kSize,    ///< Bytes, with or without a unit.
+    kRepeated,
+    kPairs,  ///< Repeated, and each is NAME=VALUE.
+    kNames,  ///< Repeated, and each is a list of names, which may be in double quotes.
+  };
 
-  Group(CLI::App& app, std::string heading) : app_(app), heading_(std::move(heading)) {}
+  std::string_view name;        ///< Such as "--rows".
+  std::string_view short_name;  ///< Such as "-n", or empty.
+  Kind kind;
+  std::string_view placeholder;  ///< Empty for a flag.
+  std::string_view heading;
+  std::string help;
+  /// Throws if the text is not one that the option takes.
+  std::function<void(const std::string&)> set;
+  /// For `kPairs`: the text that sets exactly this name and value.
+  std::string (*pair)(const std::string& name, const std::string& value) = nullptr;
 
-  void value(const std::string& name, const std::string& placeholder, std::string& target,
-             const std::string& help);
-  /// It may be repeated.
-  void value(const std::string& name, const std::string& placeholder,
-             std::vector<std::string>& target, const std::string& help);
-  /// It may not be empty.
-  void filled(const std::string& name, const std::string& placeholder, std::string& target,
-              const std::string& help);
-  void text(const std::string& name, const std::string& placeholder, const SetText& set,
-            const std::string& help);
-  void names(const std::string& name, std::vector<std::string>& target, const std::string& help);
-  void count(const std::string& name, int64_t lowest, const SetNumber& set,
-             const std::string& help);
-  void size(const std::string& name, const SetNumber& set, const std::string& help);
-  template <class T, class Value>
-  void flag(const std::string& name, T& target, Value value, const std::string& help) {
-    on_flag(name, [&target, value] { target = value; }, help);
-  }
-  /// Without `=TEXT`, the text is "true".
-  void flag_or_text(const std::string& name, const SetText& set, const std::string& help);
-  void positional(const std::string& name, std::vector<std::string>& target,
-                  const std::string& help);
-  void exclude(const std::string& name, const std::string& other);
-
- private:
-  void on_flag(const std::string& name, const std::function<void()>& set, const std::string& help);
-
-  CLI::App& app_;
-  std::string heading_;
+  [[nodiscard]] bool is_repeated() const { return kind >= Kind::kRepeated; }
 };
 
-/// `takes` is a set of `Takes`.
-void add_options(CLI::App& app, uint16_t takes, Arguments& arguments);
+/// The heading of the options that belong to one command or few.
+constexpr std::string_view kGeneralHeading = "OPTIONS";
+
+/// Each sets its part of `arguments`, which must outlive it.
+std::vector<Option> options_of(const Command& command, Arguments& arguments);
+
+/// What a command takes besides options.
+struct Operands {
+  std::string_view name;  ///< Empty if it takes none.
+  std::string_view help;
+};
+Operands operands_of(const Command& command);
+
+/// The text that an option of `kNames` takes for exactly this name.
+std::string quoted_name(const std::string& name);
 
 }  // namespace decant::cli
+#pragma GCC visibility pop

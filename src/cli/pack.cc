@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "cli/command.h"
-#include "cli/terminal.h"
 #include "core/strings.h"
 
 namespace decant::cli {
@@ -23,13 +22,11 @@ void run(Arguments& arguments) {
 
 void report_files(const Arguments& arguments, std::string_view verb, const PackSummary& summary) {
   const std::string& output = arguments.paths.back();
-  if (arguments.json) {
-    print(fmt::format("{{\"files\": {}, \"bytes\": {}}}\n", summary.files, summary.bytes));
-  } else if (!arguments.quiet) {
-    remark(fmt::format("{} {} ({}) into {}", verb, counted(summary.files, "file"),
-                       size_text(summary.bytes),
-                       output == "-" ? "standard output" : printable(output)));
-  }
+  arguments.show(
+      {.json = fmt::format("{{\"files\": {}, \"bytes\": {}}}\n", summary.files, summary.bytes),
+       .remark = fmt::format("{} {} ({}) into {}", verb, counted(summary.files, "file"),
+                             size_text(summary.bytes),
+                             output == "-" ? "standard output" : printable(output))});
 }
 
 const Command kPack{

@@ -4,104 +4,54 @@
 #include <charconv>
 
 #include "cli/options.h"
-#include "core/strings.h"
+#include "cli/terminal.h"
 
 // This is the only file that pays for compiling CLI11.
 
 namespace decant::cli {
 namespace {
 
-/// A list may be given in several options, and a name with a comma in double quotes.
-void add_names(const std::string& list, std::vector<std::string>& names) {
-  names.emplace_back();
-  bool quoted = false;
-  for (size_t i = 0; i < list.size(); ++i) {
-    const bool is_quote = list[i] == '"' && (quoted || names.back().empty());
-    if (is_quote && !(quoted && list[i + 1] == '"')) {
-      quoted = !quoted;
-    } else if (list[i] == ',' && !quoted) {
-      names.emplace_back();
-    } else {
-      names.back() += list[is_quote ? ++i : i];
-    }
+CLI::Option* add_option(CLI::App& app, const Option& option) {
+  std::string names(option.name);
+  if (!option.short_name.empty()) names = std::string(option.short_name) + "," + names;
+  if (option.kind == Option::Kind::kFlag) {
+    return app.add_flag_callback(names, [set = option.set] { set("true"); }, option.help);
   }
+  if (option.kind == Option::Kind::kFlagOrText) {
+    return app.add_flag(names, option.help)->each(option.set);
+  }
+  return app.add_option_function<std::string>(names, option.set, option.help)
+      ->option_text(std::string(option.placeholder))
+      ->allow_extra_args(false)
+      ->trigger_on_parse(option.is_repeated());
 }
 
-CLI::Option* shown(CLI::Option* option, const std::string& placeholder,
-                   const std::string& heading) {
-  return option->option_text(placeholder)->allow_extra_args(false)->group(heading);
+void add_options(CLI::App& app, const Command& command, Arguments& arguments) {
+  for (const Option& option : options_of(command, arguments)) {
+    add_option(app, option)->group(std::string(option.heading));
+  }
+  if ((command.takes & kLanguage) != 0) app.get_option("--as")->excludes("--json");
+  const auto [name, help] = operands_of(command);
+  if (name.empty()) return;
+  app.add_option(std::string(name), arguments.paths, std::string(help))
+      ->option_text("...")
+      ->required();
 }
 
 }  // namespace
 
-void Group::value(const std::string& name, const std::string& placeholder, std::string& target,
-                  const std::string& help) {
-  shown(app_.add_option(name, target, help), placeholder, heading_);
+std::optional<int64_t> parse_size(std::string text) {
+  try {
+    if (!CLI::AsSizeValue(/*kb_is_1000=*/false)(text).empty()) return std::nullopt;
+  } catch (const CLI::ValidationError&) {
+    return std::nullopt;
+  }
+  int64_t bytes = 0;
+  const auto result = std::from_chars(text.data(), text.data() + text.size(), bytes);
+  return result.ec == std::errc() ? std::optional(bytes) : std::nullopt;
 }
 
-void Group::value(const std::string& name, const std::string& placeholder,
-                  std::vector<std::string>& target, const std::string& help) {
-  shown(app_.add_option(name, target, help), placeholder, heading_);
-}
-
-void Group::filled(const std::string& name, const std::string& placeholder, std::string& target,
-                   const std::string& help) {
-  value(name, placeholder, target, help);
-  app_.get_option(name)->check(
-      [](const std::string& given) { return std::string(given.empty() ? "it is empty" : ""); });
-}
-
-void Group::text(const std::string& name, const std::string& placeholder, const SetText& set,
-                 const std::string& help) {
-  shown(app_.add_option_function<std::string>(name, set, help), placeholder, heading_);
-}
-
-void Group::names(const std::string& name, std::vector<std::string>& target,
-                  const std::string& help) {
-  text(name, "A,B", [&target](const std::string& list) { add_names(list, target); }, help);
-  app_.get_option(name)->trigger_on_parse();
-}
-
-void Group::count(const std::string& name, int64_t lowest, const SetNumber& set,
-                  const std::string& help) {
-  const auto parse = [=](const std::string& digits) {
-    int64_t number = 0;
-    const char* const end = digits.data() + digits.size();
-    const auto result = std::from_chars(digits.data(), end, number);
-    if (result.ec != std::errc() || result.ptr != end || number < lowest) {
-      throw Error(name + " takes a whole number from " + std::to_string(lowest) + ", not " +
-                  in_quotes(digits));
-    }
-    set(number);
-  };
-  text(name, "N", parse, help);
-}
-
-void Group::size(const std::string& name, const SetNumber& set, const std::string& help) {
-  shown(app_.add_option_function<int64_t>(name, set, help), "SIZE", heading_)
-      ->transform(CLI::AsSizeValue(false));
-}
-
-void Group::on_flag(const std::string& name, const std::function<void()>& set,
-                    const std::string& help) {
-  app_.add_flag_callback(name, set, help)->group(heading_);
-}
-
-void Group::flag_or_text(const std::string& name, const SetText& set, const std::string& help) {
-  app_.add_flag(name, help)->each(set)->group(heading_);
-}
-
-void Group::positional(const std::string& name, std::vector<std::string>& target,
-                       const std::string& help) {
-  app_.add_option(name, target, help)->option_text("...")->required();
-}
-
-void Group::exclude(const std::string& name, const std::string& other) {
-  app_.get_option(name)->excludes(other);
-}
-
-const Command* parse(std::span<const Command* const> commands, int argc, char** argv,
-                     Arguments& arguments) {
+const Command* parse(int argc, char** argv, Arguments& arguments) {
   CLI::App app("Pours tables between file formats. Every value arrives, or it refuses.", "decant");
   app.set_version_flag("--version", "decant " DECANT_VERSION);
   app.get_formatter()->enable_footer_formatting(false);
@@ -109,12 +59,12 @@ const Command* parse(std::span<const Command* const> commands, int argc, char** 
       "Examples:\n  decant convert trips.csv trips.parquet\n  decant head trips.parquet\n"
       "  decant convert --help");
   const Command* chosen = nullptr;
-  for (const Command* command : commands) {
+  for (const Command* command : commands()) {
     CLI::App* const sub =
         app.add_subcommand(std::string(command->name), std::string(command->summary));
     sub->footer(std::string(command->details));
     if (argc < 2 || command->name != argv[1]) continue;
-    add_options(*sub, command->takes, arguments);
+    add_options(*sub, *command, arguments);
     chosen = command;
   }
   app.require_subcommand(0, 1);

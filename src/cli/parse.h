@@ -1,13 +1,17 @@
 #pragma once
 
-#include <span>
+#include <cstdint>
+#include <optional>
+#include <string>
 
 #include "cli/command.h"
 
 namespace decant::cli {
 
-/// Returns the command to run, or null after printing help or the version.
-const Command* parse(std::span<const Command* const> commands, int argc, char** argv,
-                     Arguments& arguments);
+/// Null if the arguments asked for help or the version, which is then shown.
+const Command* parse(int argc, char** argv, Arguments& arguments);
+
+/// Nothing unless it is a number of bytes, perhaps with a unit such as MB, which is 2^20.
+std::optional<int64_t> parse_size(std::string text);
 
 }  // namespace decant::cli

@@ -10,17 +10,17 @@ namespace {
 
 void run(Arguments& arguments) {
   if (!arguments.language.empty()) {
-    return print(
-        describe_schema(arguments.paths, arguments.language, arguments.read, arguments.run));
+    return arguments.show({.text = describe_schema(arguments.paths, arguments.language,
+                                                   arguments.read, arguments.run)});
   }
   const SchemaPtr schema = read_schema(arguments.paths, arguments.read, arguments.run);
-  if (arguments.json) return print(schema_json(*schema));
   std::vector<Columns::Row> rows;
   for (const auto& field : schema->fields()) {
     rows.push_back(
         {field->name(), type_text(*field->type()) + (field->nullable() ? "" : " not null")});
   }
-  print(Columns({false, false}, SIZE_MAX).lay_out(rows));
+  arguments.show(
+      {.text = Columns({false, false}, SIZE_MAX).lay_out(rows), .json = schema_json(*schema)});
 }
 
 }  // namespace

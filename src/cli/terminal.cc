@@ -8,10 +8,13 @@
 #include <clocale>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <cwchar>
+#include <memory>
 #include <utility>
 
 #include "core/strings.h"
+#include "io/target.h"
 
 namespace decant::cli {
 namespace {
@@ -39,14 +42,18 @@ struct Cell {
 };
 
 Cell fit(std::string_view raw, size_t widest) {
-  static const bool kKnowsWidths = std::setlocale(LC_CTYPE, "C.UTF-8") != nullptr;
+  // The process's own locale may be Python's, and is left alone.
+  static const locale_t kUtf8 = ::newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  const std::unique_ptr<std::remove_pointer_t<locale_t>, decltype(&::uselocale)> restored(
+      ::uselocale(kUtf8), ::uselocale);
   // Far more than can be shown, even if most of it is combining marks.
   Cell cell{.text = printable(utf8_prefix(raw, std::min(widest, SIZE_MAX / 16) * 16))};
   for (size_t at = 0; at < cell.text.size();) {
     std::mbstate_t state{};
     wchar_t character = L'?';
     const size_t size =
-        kKnowsWidths ? std::mbrtowc(&character, &cell.text[at], cell.text.size() - at, &state) : 1;
+        kUtf8 != nullptr ? std::mbrtowc(&character, &cell.text[at], cell.text.size() - at, &state)
+                         : 1;
     const auto width = static_cast<size_t>(std::abs(::wcwidth(character)));
     if (cell.width + width >= widest && at + size < cell.text.size()) {
       return {.text = cell.text.substr(0, at) + "…", .width = cell.width + 1};
@@ -60,6 +67,21 @@ Cell fit(std::string_view raw, size_t widest) {
 }  // namespace
 
 bool output_is_terminal() { return ::isatty(STDOUT_FILENO) != 0; }
+
+bool output_takes_styles() {
+  const auto variable = [](const char* name) {
+    const char* const value = std::getenv(name);
+    return std::string_view(value != nullptr ? value : "");
+  };
+  return output_is_terminal() && variable("NO_COLOR").empty() && variable("TERM") != "dumb";
+}
+
+void print(std::string_view text) {
+  clear_progress();
+  Target output("-", false);
+  output.write(text);
+  output.commit();
+}
 
 void remark(std::string_view text) {
   clear_progress();

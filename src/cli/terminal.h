@@ -13,6 +13,12 @@ namespace decant::cli {
 
 bool output_is_terminal();
 
+/// Whether standard output can show bold and faint text, and the user has not said otherwise.
+bool output_takes_styles();
+
+/// Writes to standard output, and throws if that fails.
+void print(std::string_view text);
+
 /// A line on standard error.
 void remark(std::string_view text);
 

@@ -46,16 +46,17 @@ void run(Arguments& arguments) {
   std::array<int64_t, 3> counts{};
   const auto report = [&](const Validity& file) {
     ++counts[std::to_underlying(file.verdict)];
-    if (file.problem || !arguments.quiet) print(arguments.json ? as_json(file) : as_text(file));
+    if (!file.problem && arguments.quiet) return;
+    // A reader that goes away must not end the job as if the other files were whole.
+    arguments.show({.text = as_text(file), .json = as_json(file), .is_yes = false});
   };
-  // A reader that goes away must not end the job as if the other files were whole.
-  answer_no();
-  const Verdict worst = validate(arguments.paths, report, arguments.read, arguments.run);
-  if (worst == Verdict::kWhole) answer_yes();
+  Report last{.is_yes = validate(arguments.paths, report, arguments.read, arguments.run) ==
+                        Verdict::kWhole};
   const auto [whole, invalid, unchecked] = counts;
-  if (whole + invalid + unchecked > 1 && !arguments.json && !arguments.quiet) {
-    print(fmt::format("\n{} whole, {} invalid\n", counted(whole, "file"), digits(invalid)));
+  if (whole + invalid + unchecked > 1 && !arguments.quiet) {
+    last.text = fmt::format("\n{} whole, {} invalid\n", counted(whole, "file"), digits(invalid));
   }
+  arguments.show(last);
   if (unchecked > 0) throw Error(counted(unchecked, "file") + " could not be checked");
 }
 

@@ -4,6 +4,8 @@
 #include <new>
 #include <system_error>
 
+#include "core/lookout.h"
+
 namespace decant {
 
 void fail(const arrow::Status& status) { throw Error(status.message()); }
@@ -16,6 +18,7 @@ void fail_system(std::string_view action, const std::string& file) {
 }
 
 void check_stop(const std::stop_token& stop) {
+  Lookout::look();
   if (!stop.stop_requested()) return;
   throw Error(Problem{.reason = "the job was stopped", .cause = std::errc::operation_canceled});
 }

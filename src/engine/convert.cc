@@ -2,6 +2,7 @@
 #include <arrow/type.h>
 
 #include <algorithm>
+#include <deque>
 
 #include "core/check.h"
 #include "decant/decant.h"
@@ -11,6 +12,7 @@
 #include "engine/query/query.h"
 #include "io/folder.h"
 #include "io/folder_target.h"
+#include "schema/table_columns.h"
 #include "values/types.h"
 
 namespace decant {
@@ -112,16 +114,35 @@ Summary convert(const Inputs& inputs, const std::string& output_path, const Read
 
 Summary write(arrow::RecordBatchReader& batches, const std::string& output_path,
               const WriteOptions& write, const RunOptions& run,
-              const std::vector<std::string>& /*casts*/) {
+              const std::vector<std::string>& casts) {
   return with_own_errors([&] {
     const auto output = Output::open(checked_path({}, output_path, {}, write), {}, write, run);
+    SchemaPtr schema = batches.schema();
+    std::deque<Projection> steps;
+    const ColumnChoice cast_choice({.casts = casts});
+    if (!casts.empty()) {
+      const Names far_times;
+      ColumnUnion columns(cast_choice, far_times);
+      columns.add(schema);
+      schema = steps
+                   .emplace_back(*schema, *schema, columns.wanted_schema(/*is_whole=*/true),
+                                 cast_choice, /*is_resolved=*/false)
+                   .schema();
+    }
     const ColumnChoice choice({}, output->extends_demand() ? nullptr : output->demanded());
-    std::optional<Projection> demand;
-    if (choice.demanded) demand.emplace(*batches.schema(), choice);
-    const SchemaPtr schema = demand ? demand->schema() : batches.schema();
+    if (choice.demanded) schema = steps.emplace_back(*schema, choice).schema();
+    int64_t rows = 0;
     const NextBatch next = sliced([&] {
-      const BatchPtr batch = unwrap(batches.Next());
-      return batch && demand ? demand->apply(*batch) : batch;
+      BatchPtr batch = unwrap(batches.Next());
+      if (!batch) return batch;
+      try {
+        for (const Projection& step : steps) batch = step.apply(*batch);
+      } catch (Error& error) {
+        if (error.problem().row) *error.problem().row += rows;
+        throw;
+      }
+      rows += batch->num_rows();
+      return batch;
     });
 
     const Summary summary = output->pour_batches(schema, schema, next);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/check.h"
+#include "core/lookout.h"
 
 namespace decant {
 namespace {
@@ -23,7 +24,7 @@ Budget::Budget(const RunOptions& run)
     : threads(run.threads > 0 ? run.threads : usable_cores()), stop(run.stop) {
   const int64_t memory = run.memory > 0 ? run.memory : threads * kBytesPerThread;
   threads = static_cast<int>(std::clamp<int64_t>(memory / kBytesPerThread, 1, threads));
-  waiting_bytes = memory / 8;
+  waiting_bytes = memory / kWaitingShare;
 }
 
 OrderedWork::OrderedWork(NextPart next_part, Process process, const Budget& budget)
@@ -129,7 +130,7 @@ void OrderedWork::commit(Slot& slot, Lock& lock) {
 std::optional<Product> OrderedWork::next() {
   Lock lock(mutex_);
   for (;;) {
-    changed_.wait(lock, [this] {
+    Lookout::wait(changed_, lock, [this] {
       if (slots_.empty()) return source_ended_;
       return slots_[0].is_done || (!slots_[0].is_guess && !slots_[0].products.empty());
     });

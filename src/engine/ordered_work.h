@@ -28,6 +28,10 @@ struct Product {
 struct Budget {
   explicit Budget(const RunOptions& run);
 
+  /// What the whole job aims for.
+  [[nodiscard]] int64_t memory() const { return waiting_bytes * kWaitingShare; }
+
+  static constexpr int kWaitingShare = 8;
   int threads;
   int64_t waiting_bytes;  ///< Of products that are made and not yet taken.
   std::stop_token stop;

@@ -1,3 +1,5 @@
+#include "engine/scan.h"
+
 #include <arrow/record_batch.h>
 
 #include <algorithm>
@@ -5,41 +7,67 @@
 #include "core/check.h"
 #include "decant/decant.h"
 #include "engine/query/query.h"
+#include "engine/read_table.h"
 
 namespace decant {
 namespace {
 
 class Scan final : public arrow::RecordBatchReader {
  public:
-  Scan(const Inputs& inputs, ReadOptions read, RunOptions run)
-      : read_(std::move(read)), run_(std::move(run)), query_(inputs, read_, run_, {}) {
-    batches_.emplace(std::bind_front(&Query::parts, &query_), read_.limit, Budget(run_));
+  Scan(const Inputs& inputs, ReadOptions read, RunOptions run, bool may_hold)
+      : read_(std::move(read)),
+        run_(std::move(run)),
+        query_(inputs, read_, run_, {.can_restart = may_hold}) {
+    if (query_.table().is_guessing()) hold_or_settle();
   }
 
   [[nodiscard]] SchemaPtr schema() const override { return query_.schema(); }
 
   arrow::Status ReadNext(BatchPtr* batch) override {
     *batch = nullptr;
-    if (!batches_) return status_;
+    if (has_ended_) return status_;
     try {
-      if (std::optional<Product> product = batches_->next()) {
-        *batch = std::move(product->batch);
-        return {};
-      }
-      batches_.reset();
+      *batch = next();
+      if (*batch) return {};
       query_.finish();
     } catch (const std::exception&) {
       status_ = arrow::Status::Invalid(current_error().problem().describe());
-      batches_.reset();
     }
+    batches_ = nullptr;
+    has_ended_ = true;
     return status_;
   }
 
  private:
+  void hold_or_settle() {
+    // Arrow's form of a table is seldom twice as large as its text.
+    const int64_t memory = Budget(run_).memory();
+    if (query_.table().input_bytes() <= memory) held_ = read_batches(query_, 2 * memory);
+    if (held_) {
+      std::ranges::reverse(*held_);
+    } else {
+      query_.settle_types();
+    }
+  }
+
+  BatchPtr next() {
+    if (held_) {
+      if (held_->empty()) return nullptr;
+      BatchPtr batch = std::move(held_->back());
+      held_->pop_back();
+      return batch;
+    }
+    if (!batches_) batches_ = query_.next_batches();
+    std::optional<Product> product = batches_();
+    return product ? std::move(product->batch) : nullptr;
+  }
+
   ReadOptions read_;
   RunOptions run_;
   Query query_;
-  std::optional<BatchStream> batches_;
+  std::optional<arrow::RecordBatchVector> held_;  // The last comes first.
+  NextBatch batches_;
+  bool has_ended_ = false;
   arrow::Status status_;
 };
 
@@ -47,7 +75,15 @@ class Scan final : public arrow::RecordBatchReader {
 
 std::shared_ptr<arrow::RecordBatchReader> scan(const Inputs& inputs, const ReadOptions& read,
                                                const RunOptions& run) {
-  return with_own_errors([&] { return std::make_shared<Scan>(inputs, read, run); });
+  return with_own_errors(
+      [&] { return std::make_shared<Scan>(inputs, read, run, /*may_hold=*/false); });
+}
+
+std::shared_ptr<arrow::RecordBatchReader> scan_in_one_pass(const Inputs& inputs,
+                                                           const ReadOptions& read,
+                                                           const RunOptions& run) {
+  return with_own_errors(
+      [&] { return std::make_shared<Scan>(inputs, read, run, /*may_hold=*/true); });
 }
 
 int64_t count_rows(const Inputs& inputs, const ReadOptions& read, const RunOptions& run) {

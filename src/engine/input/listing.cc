@@ -184,7 +184,8 @@ size_t add_input(const std::string& input, std::vector<FoundFile>& files) {
   }
   if (std::ssize(files) == first) {
     throw Error(Problem{.reason = entry ? "the folder has no data files" : "no file matches",
-                        .file = input});
+                        .file = input,
+                        .cause = std::errc::no_such_file_or_directory});
   }
   const auto own = std::ranges::subrange(files.begin() + first, files.end());
   std::ranges::sort(own, comes_before, &FoundFile::path);

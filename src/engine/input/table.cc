@@ -235,6 +235,14 @@ bool Table::has_full_parts() const {
          (files_.size() == 1 || std::ranges::none_of(members_.all(), is_read_text));
 }
 
+int64_t Table::input_bytes() const {
+  int64_t bytes = 0;
+  for (const Member& member : members_.all()) {
+    if (!member.is_skipped) bytes += member.file->size.value_or(0);
+  }
+  return bytes;
+}
+
 std::optional<int64_t> Table::row_count() {
   if (!terms_.empty()) return std::nullopt;
   int64_t rows = 0;
@@ -278,7 +286,7 @@ bool Table::revise_types() {
 }
 
 bool Table::settle_types() {
-  if (!guesses_files_ && !text_inputs_.is_guessing()) return false;
+  if (!is_guessing()) return false;
   const SchemaPtr guess = plan_ ? plan_->wanted() : nullptr;
   const bool was_cut_short = has_met_other_schema_.exchange(false);
   guesses_files_ = false;

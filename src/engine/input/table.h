@@ -50,6 +50,10 @@ class Table {
   /// Where metadata gives it.
   std::optional<int64_t> row_count();
 
+  [[nodiscard]] bool is_guessing() const { return guesses_files_ || text_inputs_.is_guessing(); }
+  /// The size of the files that are read, as far as it is known.
+  [[nodiscard]] int64_t input_bytes() const;
+
   /// Begins a pass. The parts are TableParts, whose batches have the table's schema.
   OrderedWork::NextPart parts(const PartSize& size);
   /// After a whole pass: whether it ran under wrong types. If so, the schema is now the right one.

@@ -231,9 +231,11 @@ class DeltaOutput final : public Output {
                   "write to a new folder");
     }
     if (mode_ == Mode::kNew) {
-      throw Error("the table exists",
-                  "--append adds rows, --overwrite replaces the partitions written, and "
-                  "--overwrite=all the rows and the columns");
+      throw Error(
+          Problem{.reason = "the table exists",
+                  .hint = "--append adds rows, --overwrite replaces the partitions written, and "
+                          "--overwrite=all the rows and the columns",
+                  .cause = std::errc::file_exists});
     }
     delta::require_writable(*base_);
     if (change_kind() == Kind::kOverwrite &&

@@ -129,7 +129,8 @@ DataSet FolderOutput::survey(const WriteOptions& options) const {
     throw Error(Problem{.reason = "the folder is not empty",
                         .hint = "--append adds files, --overwrite replaces the partitions written, "
                                 "and --overwrite=all the data set",
-                        .file = folder_->name()});
+                        .file = folder_->name(),
+                        .cause = std::errc::file_exists});
   }
   return {*folder_, named_format(folder_->name(), options)};
 }

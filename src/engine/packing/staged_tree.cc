@@ -178,6 +178,7 @@ void StagedTree::require_replaceable(bool is_folder, unsigned live_mode,
   } else if (!is_folder && !overwrite_) {
     problem.reason = "the file already exists";
     problem.hint = "--overwrite replaces it";
+    problem.cause = std::errc::file_exists;
   } else {
     return;
   }

@@ -25,6 +25,7 @@ class Query {
   std::optional<int64_t> row_count();
   /// Whether the parts are near the size asked for, so that each makes a good chunk.
   [[nodiscard]] bool has_full_parts() const;
+  [[nodiscard]] const Table& table() const { return *table_; }
 
   /// Begins a pass, which need not heed `--limit`. Batches may have coded columns and plain forms.
   /// Before a step that needs every row, such as a sort, the whole input is read here.

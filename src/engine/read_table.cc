@@ -1,0 +1,41 @@
+#include "engine/read_table.h"
+
+#include <arrow/record_batch.h>
+#include <arrow/table.h>
+
+#include "core/check.h"
+#include "engine/query/query.h"
+
+namespace decant {
+
+std::optional<arrow::RecordBatchVector> read_batches(Query& query, int64_t most_bytes) {
+  struct TooLarge : std::exception {};
+  try {
+    return query.under_true_types([&] {
+      arrow::RecordBatchVector batches;
+      int64_t bytes = 0;
+      BatchStream stream = query.batches();
+      while (std::optional<Product> product = stream.next()) {
+        bytes += product->bytes;
+        if (bytes > most_bytes) throw TooLarge();
+        batches.push_back(std::move(product->batch));
+      }
+      return batches;
+    });
+  } catch (const TooLarge&) {
+    return std::nullopt;
+  }
+}
+
+std::shared_ptr<arrow::Table> read_table(const Inputs& inputs, const ReadOptions& read,
+                                         const RunOptions& run) {
+  return with_own_errors([&] {
+    Query query(inputs, read, run, {.can_restart = true});
+    const arrow::RecordBatchVector batches =
+        read_batches(query, INT64_MAX).value_or(arrow::RecordBatchVector());
+    query.finish();
+    return unwrap(arrow::Table::FromRecordBatches(query.schema(), batches));
+  });
+}
+
+}  // namespace decant
