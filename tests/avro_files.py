@@ -9,7 +9,6 @@ from pathlib import Path
 from unittest import mock
 
 import fastavro
-
 from values import DAY, exact_float
 
 SYNC = bytes(range(16))

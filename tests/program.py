@@ -17,6 +17,8 @@ import pyarrow.ipc
 
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAM = Path(os.environ.get("DECANT_PROGRAM", ROOT / "build" / "release" / "decant")).resolve()
+# For a Python of its own that imports the package as it was built.
+PYTHON_ENVIRONMENT = os.environ | {"PYTHONPATH": str(ROOT / "build" / "release" / "python")}
 TIMEOUT_SECONDS = 120
 
 

@@ -9,7 +9,6 @@ from google.protobuf import descriptor_pb2, descriptor_pool, message_factory, pr
 from google.protobuf.descriptor import FieldDescriptor as Field
 from program import read, write
 from random_tables import STRINGS, between, random_leaf
-
 from values import exact_float, is_list, values
 
 SCALARS = {

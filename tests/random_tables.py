@@ -7,7 +7,6 @@ from random import Random
 
 import pyarrow as pa
 from pyarrow import types
-
 from values import DAY, is_list, tick
 
 UNITS = ["s", "ms", "us", "ns"]

@@ -14,7 +14,6 @@ from corpus import CORPUS, each_file, needs_corpus, readings
 from program import decant, json_lines, read, refusal, write, write_stream
 from random_avro import Schemas
 from random_tables import LEAVES, random_table
-
 from values import assert_same_list, assert_same_values, values
 
 CODECS = {"null": "none", "deflate": "gzip", "zstandard": "zstd"}

@@ -9,7 +9,6 @@ import pyarrow.csv
 import pytest
 from corpus import CORPUS, each_file, needs_corpus, readings
 from program import decant, read, refusal
-
 from values import assert_same_values
 
 pytestmark = needs_corpus

@@ -10,7 +10,6 @@ import pytest
 from arrow_integration import read_integration
 from corpus import CORPUS, each_file, needs_corpus, readings
 from program import connect_duckdb, decant, json_lines, read, refusal, write_stream
-
 from values import assert_same_list, assert_same_values, values
 
 pytestmark = needs_corpus

@@ -30,7 +30,6 @@ from delta_logs import (
 from deltalake import DeltaTable, write_deltalake
 from program import decant, explained, read, refusal, write, write_stream
 from random_filters import Sample
-
 from values import assert_same_list
 
 ID = field("id", "long")

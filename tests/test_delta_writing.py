@@ -15,7 +15,6 @@ from delta_writing import actions, alter, by_deltalake, commit, commits, pairs, 
 from deltalake import DeltaTable, write_deltalake
 from folders import csv_of, harmless_refusal, names
 from program import decant, json_lines, read, write, write_stream
-
 from values import assert_same_values, values
 
 OLD = [(1, 10), (2, 11)]

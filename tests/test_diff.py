@@ -10,7 +10,6 @@ import pytest
 from program import attempt, decant, write, write_stream
 from random_tables import LEAVES, random_array, random_fields, random_table
 from test_round_trip import TABLE_FORMATS, conversions, each, seeded
-
 from values import values
 
 MODES = [[], ["--unordered"]]

@@ -14,7 +14,6 @@ from jsonschema import Draft202012Validator
 from program import connect_duckdb, decant, read, write, write_stream
 from random_avro import Schemas
 from random_tables import LEAVES, random_fields, random_table
-
 from values import assert_same_values
 
 SEEDS = [None, *range(20)]

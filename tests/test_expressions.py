@@ -12,7 +12,6 @@ import pyarrow.parquet as pq
 import pytest
 from program import attempt, connect_duckdb, read, write_stream
 from random_tables import LEAVES, random_fields, random_table
-
 from values import values
 
 ROWS = 400

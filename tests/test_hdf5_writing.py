@@ -10,7 +10,6 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 from program import decant, read, refusal, write, write_stream
-
 from values import assert_same_values
 
 

@@ -14,7 +14,6 @@ import pytest
 from corpus import each_file, needs_corpus
 from program import attempt, decant, json_lines, read, refusal, write, write_stream
 from random_tables import STRINGS
-
 from values import assert_same_values
 
 CONTROLS = str.maketrans("|~^`", "\1\2\3\4")

@@ -11,7 +11,6 @@ import pytest
 from corpus import CORPUS, each_file, needs_corpus, readings
 from program import decant, json_lines, read, refusal
 from pyarrow import types
-
 from values import assert_same_list, assert_same_values, values
 
 pytestmark = needs_corpus

@@ -21,7 +21,6 @@ from orc_layout import (
     PlainFile,
 )
 from program import decant, json_lines, read, refusal, write
-
 from values import assert_same_values
 
 

@@ -18,7 +18,6 @@ from orc_layout import ROW_INDEX, STATISTICS, Message, PlainFile
 from program import decant, read, refusal, write_stream
 from pyarrow import types
 from pyorc import PredicateColumn, TypeKind
-
 from values import assert_same_values
 
 CODECS = ["none", "gzip", "snappy", "lz4", "zstd"]

@@ -12,7 +12,6 @@ import pyarrow.parquet as pq
 import pytest
 from large_tables import flat_table, nested_table, text
 from program import connect_duckdb, decant, read, refusal, write, write_stream
-
 from values import assert_same_values
 
 CODECS = {form["name"]: form["compression"] for form in json.loads(decant("formats", "--json").out)}

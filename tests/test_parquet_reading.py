@@ -10,7 +10,6 @@ import pyarrow.parquet as pq
 import pytest
 from avro_files import long
 from program import attempt, connect_duckdb, decant, read, refusal, write, write_stream
-
 from values import assert_same_values
 
 ROWS = 300_000  # Enough for one row group to be read in pieces.

@@ -17,7 +17,6 @@ import pytest
 from folders import by_id, data_files, days, harmless_refusal, listed, names, write_days
 from program import PROGRAM, connect_duckdb, decant, read, write, write_stream
 from random_tables import LEAVES, random_fields, random_table
-
 from values import assert_same_values, values
 
 TYPED = ["parquet", "orc", "avro", "feather", "arrow-stream"]

@@ -12,7 +12,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from program import decant, json_lines, read, refusal, write
-
 from values import assert_same_list
 
 ROWS = 300_000  # More than two Parquet row groups.

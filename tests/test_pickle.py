@@ -23,7 +23,6 @@ import pyarrow as pa
 import pytest
 from program import decant, json_lines, read, refusal, write, write_stream
 from random_tables import STRINGS
-
 from values import assert_same_values
 
 each_protocol = pytest.mark.parametrize("protocol", range(6))

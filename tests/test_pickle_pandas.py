@@ -10,9 +10,9 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 from program import decant, read, refusal, write
+from values import assert_same_values
 
 from tools import pandas_pickles
-from values import assert_same_values
 
 SAVED = sorted((Path(__file__).parent / "pandas_pickles").glob("*.pkl"))
 TIMES = [dt.datetime(2024, 3, 31, 1, 30), None, dt.datetime(1969, 7, 20, 20, 17, 40)]

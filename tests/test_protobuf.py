@@ -26,7 +26,6 @@ from protobuf_files import (
     varint,
 )
 from random_tables import random_fields, random_table
-
 from values import assert_same_list, assert_same_values
 
 PLAIN = "int32 id = 1; string name = 2;"

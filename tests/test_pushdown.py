@@ -17,7 +17,6 @@ from corpus import each_file, needs_corpus
 from program import attempt, connect_duckdb, decant, json_lines, read, write_stream
 from random_filters import LEAVES, Sample
 from random_tables import random_fields, random_table
-
 from values import assert_same_list, assert_same_values
 
 NOT_IN_ORC = ["uint8", "uint32", "uint64", "half", "code", "id", "clock"]

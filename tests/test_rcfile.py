@@ -13,7 +13,6 @@ from program import decant, read, refusal, write, write_stream
 from random_tables import LEAVES, random_fields, random_table
 from rcfile_files import group, header, rcfile, sized, vint
 from test_round_trip import FORMATS, assert_round_trip
-
 from values import assert_same_values
 
 PEOPLE = [[b"1", b"22", b"\\N"], [b"ann", b"", b"\\N"]]

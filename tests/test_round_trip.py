@@ -10,7 +10,6 @@ import pyarrow.parquet as pq
 import pytest
 from program import attempt, decant, read, refusal, write, write_stream
 from random_tables import LEAVES, STRINGS, MicrosecondRandom, random_fields, random_table
-
 from values import assert_same_values, values
 
 # A format of web requests takes no other table, and has a round trip of its own.

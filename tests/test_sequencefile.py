@@ -12,7 +12,6 @@ import pytest
 from corpus import CORPUS, each_file, needs_corpus
 from program import decant, read, refusal, write, write_stream
 from sequence_files import IO, MODES, SYNC, SequenceFile, blob, load, text, vint
-
 from values import assert_same_values
 
 each_mode = pytest.mark.parametrize(("codec", "unit"), MODES)

@@ -13,7 +13,6 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 import pytest
 from program import connect_duckdb, decant, json_lines, read, refusal, write, write_stream
-
 from values import assert_same_values
 
 ROWS = 300_000

@@ -10,7 +10,6 @@ import pytest
 from program import decant, read, write_stream
 from pyarrow import types
 from random_tables import LEAVES, always_nullable, random_table, random_type
-
 from values import assert_same_list, is_list, values
 
 SEEDS = range(int(os.environ.get("DECANT_SEEDS", "25")))

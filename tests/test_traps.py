@@ -10,7 +10,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from program import decant, read, refusal, write
-
 from values import assert_same_list, assert_same_values, exact_float, values
 
 MANY = 150_000  # More rows than a usual sample, read block or row group.

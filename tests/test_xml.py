@@ -17,9 +17,8 @@ from corpus import each_file, needs_corpus, readings
 from lxml import etree
 from program import attempt, decant, read, refusal, write, write_stream
 from random_tables import NAMES, STRINGS, random_fields, random_table
-from xml_reference import assert_table_is, parse_rows
-
 from values import assert_same_values
+from xml_reference import assert_table_is, parse_rows
 
 # By how a corpus file's name starts. The first that fits counts.
 CORPUS_ROWS = {

@@ -6,7 +6,6 @@ from pathlib import Path
 from uuid import UUID
 
 import numpy as np
-
 from values import DAY, NANOSECONDS, exact_float
 
 CODEC_NAMES = {"none": "null", "gzip": "deflate", "zstd": "zstandard"}

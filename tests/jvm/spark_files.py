@@ -7,7 +7,6 @@ from unittest.mock import patch
 import pyarrow as pa
 import random_tables
 from pyarrow import types
-
 from values import DAY, tick
 
 FIRST_DAY, LAST_DAY = ((day - date(1970, 1, 1)).days for day in (date.min, date.max))

@@ -2,7 +2,6 @@
 
 import pyarrow as pa
 from pyarrow import types
-
 from values import assert_same_list, is_list, tick, values
 
 

@@ -11,7 +11,6 @@ import pytest
 from hive_rcfile import CODECS, HiveRcFile
 from program import decant, read, refusal, write_stream
 from pyarrow import types
-
 from values import DAY, assert_same_list, values
 
 ROWS = 60

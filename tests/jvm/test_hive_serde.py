@@ -8,7 +8,6 @@ import pyarrow as pa
 import pytest
 from program import decant, read, write, write_stream
 from random_tables import STRINGS
-
 from values import assert_same_values
 
 COLUMNS = {

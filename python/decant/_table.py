@@ -1,0 +1,144 @@
+"""The lazy table."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, Unpack
+
+from decant import _keywords as keywords
+from decant import _native
+from decant._calls import Paths, with_keywords
+from decant._commands import count
+
+if TYPE_CHECKING:
+    import pandas
+    import polars
+    import pyarrow
+
+
+class Table:
+    """Files as one table. Each use reads them as they are then.
+
+    Anything that speaks Arrow's PyCapsule protocol takes it: `pyarrow.table(t)`,
+    `polars.DataFrame(t)`, `duckdb.sql("from t")`.
+    """
+
+    __module__ = "decant"
+
+    def __init__(self, paths: Paths, options: Mapping[str, Any]) -> None:
+        self._options = {name: _lasting(value) for name, value in options.items()}
+        self._paths = _native.check_read(paths, self._options)
+        # Finding text's types takes a pass. While the files keep their stamp, the stream that has
+        # made it answers for the schema, and serves the next read.
+        self._lock = threading.Lock()
+        self._stamp: str | None = None
+        self._typed: _native.Stream | None = None
+        self._is_typed_unread = False
+
+    @property
+    def columns(self) -> list[str]:
+        return self._typed_stream().names()
+
+    @property
+    def schema(self) -> pyarrow.Schema:
+        import pyarrow
+
+        return pyarrow.schema(self._typed_stream())
+
+    def count(self) -> int:
+        """The number of rows, from metadata where the format has it."""
+        return count(self._paths, **self._only_looking())
+
+    def head(self, rows: int = 10) -> Table:
+        """The first rows. Text is typed by those alone."""
+        limit = self._options.get("limit")
+        fewest = rows if limit is None else min(rows, int(limit))
+        return Table(self._paths, self._options | {"limit": fewest})
+
+    def to_arrow(self) -> pyarrow.Table:
+        import pyarrow
+
+        return pyarrow.RecordBatchReader.from_stream(self._load()).read_all()
+
+    def to_polars(self) -> polars.DataFrame:
+        import polars
+
+        return polars.DataFrame(self._load())
+
+    def to_pandas(self, **options: Any) -> pandas.DataFrame:
+        """Columns keep their Arrow types, with no copy. The options are pyarrow's.
+
+        `types_mapper=None` gives NumPy's types, in which integers with gaps become floats.
+        """
+        import pandas
+
+        return self.to_arrow().to_pandas(**{"types_mapper": pandas.ArrowDtype, **options})
+
+    def to_batches(self) -> pyarrow.RecordBatchReader:
+        """An iterator over the rows in batches, for a table of any size."""
+        import pyarrow
+
+        return pyarrow.RecordBatchReader.from_stream(self._stream(is_read_at_once=False))
+
+    def __arrow_c_schema__(self) -> object:
+        return self._typed_stream().__arrow_c_schema__()
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self._stream(is_read_at_once=True).__arrow_c_stream__()
+
+    def __reduce__(self) -> tuple[type[Table], tuple[list[str], dict[str, Any]]]:
+        return Table, (self._paths, self._options)
+
+    def __repr__(self) -> str:
+        return _native.preview(self._paths, self._only_looking())[0].rstrip("\n")
+
+    def _repr_html_(self) -> str:
+        return _native.preview(self._paths, self._only_looking())[2]
+
+    def _only_looking(self) -> dict[str, Any]:
+        """The options for a look that is no read: it warns of nothing and saves no bad rows."""
+        rejects = {"rejects": os.devnull} if self._options.get("rejects") else {}
+        return self._options | rejects | {"quiet": True, "explain": False}
+
+    def _load(self) -> _native.Stream:
+        return _native.load(self._paths, self._options)
+
+    def _typed_stream(self) -> _native.Stream:
+        with self._lock:
+            stamp = _native.stamp(self._paths, self._options)
+            if self._typed is None or stamp is None or stamp != self._stamp:
+                self._typed = _native.open(self._paths, self._options, is_read_at_once=False)
+                self._stamp, self._is_typed_unread = stamp, stamp is not None
+            return self._typed
+
+    def _stream(self, is_read_at_once: bool) -> _native.Stream:
+        with self._lock:
+            is_unread, self._is_typed_unread = self._is_typed_unread, False
+            if is_unread and self._stamp == _native.stamp(self._paths, self._options):
+                assert self._typed is not None
+                return self._typed
+        return _native.open(self._paths, self._options, is_read_at_once)
+
+
+def _lasting(value: Any) -> Any:
+    """Options are read at each use, so an iterator must not run dry, nor a list change."""
+    if isinstance(value, dict):
+        return dict(value)
+    return list(value) if isinstance(value, list | set | Iterator) else value
+
+
+@with_keywords
+def read(
+    inputs: Paths, columns: Iterable[str] | None = None, **options: Unpack[keywords.ReadOptions]
+) -> Table:
+    """Files, folders, globs or URLs as one lazy table.
+
+    Only `columns` are read, and only the rows for which the SQL condition `where` is true.
+    """
+    if columns is None:
+        return Table(inputs, options)
+    if options.get("select") is not None:
+        raise TypeError("read() takes columns or select, not both")
+    return Table(inputs, {**options, "select": columns})

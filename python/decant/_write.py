@@ -1,0 +1,60 @@
+"""Writing data that is in memory."""
+
+import sys
+from collections.abc import Iterator, Mapping
+from typing import Any, Protocol, Unpack
+
+from decant import _keywords as keywords
+from decant import _native
+from decant._calls import Path, with_keywords
+from decant._errors import Error, error_for
+from decant._report import Report
+
+
+class ArrowData(Protocol):
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
+
+
+@with_keywords
+def write(data: ArrowData, output: Path, **options: Unpack[keywords.WriteOptions]) -> Report:
+    """Writes a table of pyarrow's, pandas', Polars' or DuckDB's, or any other Arrow stream.
+
+    The output appears whole or not at all.
+    """
+    if not hasattr(data, "__arrow_c_stream__"):
+        raise TypeError(
+            f"write() takes a table or a stream with __arrow_c_stream__, not {type(data).__name__}"
+        )
+    pyarrow = sys.modules.get("pyarrow")
+    if pyarrow and isinstance(data, pyarrow.RecordBatchReader):
+        return _write_reader(data, output, options)
+    return Report(*_native.write(data, output, options))
+
+
+def _write_reader(reader: Any, output: Path, options: Mapping[str, Any]) -> Report:
+    """A reader may run a generator, whose exception would cross Arrow's C interface as text."""
+    failures: list[BaseException] = []
+
+    def batches() -> Iterator[Any]:
+        try:
+            for batch in reader:
+                # The interface would take its buffers for those of the reader's types.
+                if not _has_columns(batch.schema, reader.schema):
+                    reason = f"a batch has other columns than its reader:\n{batch.schema}"
+                    raise error_for(reason, 0, reason=reason)
+                yield batch
+        except BaseException as failure:
+            failures.append(failure)
+            raise
+
+    watched = sys.modules["pyarrow"].RecordBatchReader.from_batches(reader.schema, batches())
+    try:
+        return Report(*_native.write(watched, output, options))
+    except Error:
+        if not failures or isinstance(failures[0], GeneratorExit):
+            raise
+    raise failures[0]
+
+
+def _has_columns(schema: Any, wanted: Any) -> bool:
+    return bool(schema.names == wanted.names and schema.types == wanted.types)
