@@ -1,5 +1,6 @@
 """The commands as functions: keywords, reports, exceptions, threads and Ctrl-C."""
 
+import ctypes
 import errno
 import html
 import json
@@ -197,6 +198,25 @@ def test_the_locale_is_left_alone():
         assert locale.setlocale(locale.LC_CTYPE) == "C"
     finally:
         locale.setlocale(locale.LC_CTYPE, before)
+
+
+def test_another_user_of_libhdf5_keeps_its_plug_ins():
+    """In a conda environment, h5py shares the library."""
+    library, state = ctypes.CDLL(_native.__file__), ctypes.c_uint()
+    decant.convert(TRIPS, "trips.h5")
+    assert decant.count("trips.h5") == 12
+    assert library.H5PLget_loading_state(ctypes.byref(state)) == 0
+    assert state.value != 0
+
+
+def test_the_examples_in_the_manual_run():
+    Path("examples").symlink_to(ROOT / "examples")
+    code = "".join(
+        re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text())
+    )
+    offline = "import duckdb; duckdb.sql('set autoinstall_known_extensions = false')\n"
+    subprocess.run([sys.executable, "-c", offline + code], env=PYTHON_ENVIRONMENT, check=True)
+    assert decant.read("zones.orc").columns == ["zone", "n"]
 
 
 def test_other_threads_run_meanwhile():

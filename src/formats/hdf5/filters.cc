@@ -174,7 +174,8 @@ void lend_filter() {
                             .decoder_present = 1,
                             .name = known(kId).name.data(),
                             .filter = undo};
-  H5Zregister(&filter);
+  // One that the program has already may encode too.
+  if (H5Zfilter_avail(kId) <= 0) H5Zregister(&filter);
 }
 
 }  // namespace

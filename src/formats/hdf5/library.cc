@@ -31,13 +31,18 @@ std::string deepest_message() {
 
 Turn::Turn() : lock_(library_mutex()) {
   static bool is_set_up = false;
-  thread_local bool is_silent = false;
   // At exit, the library would print complaints about what a damaged file left open.
   if (!is_set_up) H5dont_atexit();
-  if (!std::exchange(is_silent, true)) H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
-  if (std::exchange(is_set_up, true)) return;
+  H5Eget_auto2(H5E_DEFAULT, &report_error_, &report_data_);
+  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  H5PLget_loading_state(&plug_ins_);
   H5PLset_loading_state(0);
-  lend_filters();
+  if (!std::exchange(is_set_up, true)) lend_filters();
+}
+
+Turn::~Turn() {
+  H5PLset_loading_state(plug_ins_);
+  H5Eset_auto2(H5E_DEFAULT, report_error_, report_data_);
 }
 
 Clues& clues() {

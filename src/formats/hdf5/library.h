@@ -11,13 +11,20 @@
 
 namespace decant::hdf5 {
 
-/// Held around every use of the library. A thread may hold several.
+/// Held around every use of the library. A thread may hold several. The terms end with it, since
+/// the program may have other users of the library, such as h5py.
 class Turn {
  public:
   Turn();
+  Turn(const Turn&) = delete;
+  Turn& operator=(const Turn&) = delete;
+  ~Turn();
 
  private:
   std::scoped_lock<std::recursive_mutex> lock_;
+  H5E_auto2_t report_error_ = nullptr;
+  void* report_data_ = nullptr;
+  unsigned plug_ins_ = 0;
 };
 
 /// What our callbacks know about the call that is under way.
