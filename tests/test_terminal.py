@@ -46,3 +46,8 @@ def test_progress_bar_is_wiped_before_the_summary():
 
 def test_quiet_shows_nothing():
     assert slow_conversion("--quiet") == (0, "")
+
+
+def test_table_escapes_what_would_reverse_the_line():
+    write("a.csv", "name\nreport\u202efdp.exe\n")
+    assert "report\\xe2\\x80\\xaefdp.exe" in on_terminal("cat", "a.csv")[1]

@@ -19,7 +19,10 @@ char lower_char(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c + ('
 bool is_control(std::string_view character) {
   const auto first = static_cast<uint8_t>(character[0]);
   const bool is_c1 = first == 0xC2 && static_cast<uint8_t>(character[1]) < 0xA0;
-  return first < 0x20 || first == 0x7F || is_c1;
+  // These reorder the rest of the line.
+  const bool is_bidi = (character >= "\xE2\x80\xAA" && character <= "\xE2\x80\xAE") ||
+                       (character >= "\xE2\x81\xA6" && character <= "\xE2\x81\xA9");
+  return first < 0x20 || first == 0x7F || is_c1 || is_bidi;
 }
 
 }  // namespace
