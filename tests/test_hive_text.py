@@ -368,6 +368,13 @@ def test_append_to_a_table_with_its_own_delimiter():
     assert rows("t", "--schema", statement) == [(1, "a"), (2, "b")]
 
 
+def test_append_to_a_table_of_deflated_text():
+    Path("t").mkdir()
+    write("t/000000_0.deflate", zlib.compress(b"1\x01a\n"))
+    decant("convert", write("more.csv", "id,name\n2,b\n"), "t", "--append")
+    assert rows("t", "--schema", "a int, b string") == [(1, "a"), (2, "b")]
+
+
 def test_another_serde_is_refused():
     serde = "org.apache.hadoop.hive.serde2.OpenCSVSerde"
     statement = f"create table t (a string, b string) row format serde '{serde}'"
