@@ -6,6 +6,7 @@
 #include <cmath>
 #include <ranges>
 
+#include "cli/manual.h"
 #include "cli/option_group.h"
 #include "core/strings.h"
 #include "formats/format.h"
@@ -291,6 +292,7 @@ Operands operands_of(const Command& command) {
   if ((command.takes & kUnpacking) != 0) {
     return {"PATH", "One SequenceFile or more, and then the folder"};
   }
+  if (&command == &kCompletions) return {"SHELL", "bash, fish or zsh"};
   if ((command.takes & kInputs) == 0) return {};
   return {"INPUT", "Files, folders, globs or URLs; - is standard input"};
 }

@@ -4,6 +4,7 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "cli/manual.h"
 #include "cli/parse.h"
 #include "cli/terminal.h"
 #include "core/check.h"
@@ -70,9 +71,9 @@ int run(int argc, char** argv) {
 }  // namespace
 
 std::span<const Command* const> commands() {
-  static constexpr std::array kCommands{&kConvert, &kCat,      &kHead,   &kCount,  &kSchema,
-                                        &kInspect, &kValidate, &kDiff,   &kCompat, &kAdvise,
-                                        &kPack,    &kUnpack,   &kFormats};
+  static constexpr std::array kCommands{&kConvert, &kCat,      &kHead,    &kCount,       &kSchema,
+                                        &kInspect, &kValidate, &kDiff,    &kCompat,      &kAdvise,
+                                        &kPack,    &kUnpack,   &kFormats, &kCompletions, &kManual};
   return kCommands;
 }
 
