@@ -1,5 +1,12 @@
 cmake_minimum_required(VERSION 3.28)
+set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build")
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -g1 -DNDEBUG" CACHE STRING "The flags that decant is measured with")
 project(decant VERSION 0.1.0 LANGUAGES C CXX)
+
+option(DECANT_PYTHON "Build the Python package" ON)
+option(DECANT_TESTS "Add the targets of the unit tests and benchmarks" OFF)
+# An active environment's libraries come before the system's.
+list(APPEND CMAKE_PREFIX_PATH $ENV{CONDA_PREFIX})
 
 set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -7,11 +14,12 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(THREADS_PREFER_PTHREAD_FLAG ON)
 
 find_package(Arrow REQUIRED)
 find_package(ArrowAcero REQUIRED)
 find_package(Parquet REQUIRED)
-foreach(package CLI11 FastFloat fmt GTest hwy Iconv LibLZMA simdjson simdutf Snappy Threads zstd)
+foreach(package CLI11 FastFloat fmt hwy Iconv LibLZMA simdjson simdutf Threads zstd)
   find_package(${package} REQUIRED)
 endforeach()
 find_library(ISAL_LIBRARY isal REQUIRED)
@@ -22,7 +30,6 @@ find_library(HDF4_LIBRARY df REQUIRED)
 find_library(HDF4_SD_LIBRARY mfhdf REQUIRED)
 find_library(BLOSC_LIBRARY blosc REQUIRED)
 find_library(BZIP2_LIBRARY bz2 REQUIRED)
-find_library(THRIFT_LIBRARY thrift REQUIRED)
 find_library(ROARING_LIBRARY roaring REQUIRED)
 find_package(Protobuf CONFIG REQUIRED)
 
@@ -51,8 +58,10 @@ target_precompile_headers(decant_library PRIVATE
 
 # One shared library serves C++ programs, the command and the Python module.
 add_library(decant_shared SHARED)
-set_target_properties(decant_shared PROPERTIES OUTPUT_NAME decant)
-target_include_directories(decant_shared PUBLIC include)
+set_target_properties(decant_shared PROPERTIES OUTPUT_NAME decant EXPORT_NAME decant
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+target_include_directories(decant_shared PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_features(decant_shared INTERFACE cxx_std_20)
 target_link_libraries(decant_shared PRIVATE decant_library PUBLIC Arrow::arrow_shared)
 target_link_options(decant_shared PRIVATE LINKER:-Bsymbolic-functions LINKER:--no-undefined)
 
@@ -60,8 +69,18 @@ add_executable(decant src/cli/main.cc)
 target_include_directories(decant PRIVATE src)
 target_link_libraries(decant PRIVATE decant_shared)
 
-add_subdirectory(python)
+include(cmake/install.cmake)
+if(DECANT_PYTHON)
+  add_subdirectory(python)
+endif()
 
+if(NOT DECANT_TESTS)
+  return()
+endif()
+
+find_package(GTest REQUIRED)
+find_package(Snappy REQUIRED)
+find_library(THRIFT_LIBRARY thrift REQUIRED)
 file(GLOB unit_test_sources CONFIGURE_DEPENDS tests/unit/*.cc)
 add_executable(unit_tests EXCLUDE_FROM_ALL ${unit_test_sources})
 target_link_libraries(unit_tests PRIVATE decant_library GTest::gtest_main Snappy::snappy

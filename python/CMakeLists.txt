@@ -23,3 +23,5 @@ foreach(entry ${entries})
   cmake_path(GET entry FILENAME name)
   file(CREATE_LINK ${entry} ${package}/${name} SYMBOLIC)
 endforeach()
+
+include(${PROJECT_SOURCE_DIR}/cmake/python_package.cmake)
