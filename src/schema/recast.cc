@@ -8,6 +8,7 @@
 #include "core/buffer.h"
 #include "core/check.h"
 #include "schema/carry.h"
+#include "schema/string_forms.h"
 #include "values/coded.h"
 #include "values/column_parser.h"
 #include "values/print.h"
@@ -249,33 +250,12 @@ ArrayPtr from_struct(const arrow::StructArray& array, const TypePtr& type) {
 
 bool is_composite(Type::type id) { return arrow::is_nested(id) || arrow::is_interval(id); }
 
-/// The same strings under offsets of the other width. These start from 0, so that a slice deep in a
-/// large array fits.
-template <class From, class To>
-ArrayPtr with_other_offsets(const arrow::ArrayData& array, const TypePtr& type) {
-  const auto* const offsets = array.GetValues<From>(1);
-  const int64_t size = offsets[array.length] - offsets[0];
-  if (!std::in_range<To>(size)) throw Error("the strings of one batch are over 2 GB");
-  Buffer<To> converted;
-  std::transform(offsets, offsets + array.length + 1, converted.extend(array.length + 1),
-                 [first = offsets[0]](From offset) { return static_cast<To>(offset - first); });
-  const auto& bytes = array.buffers[2];
-  return arrow::MakeArray(arrow::ArrayData::Make(
-      type, array.length,
-      {validity_from_start(array), converted.finish(),
-       offsets[0] == 0 ? bytes : arrow::SliceBuffer(bytes, offsets[0], size)},
-      array.null_count));
-}
-
 ArrayPtr recast_scalars(ArrayPtr array, const TypePtr& type) {
   // The usual case is spared the milliseconds that Arrow takes to set up its casts.
-  const TypePtr& own = array->type();
-  if (array->length() > 0 && arrow::is_large_binary_like(own->id())) {
-    array = with_other_offsets<int64_t, int32_t>(*array->data(), with_plain_forms(own));
+  if (arrow::is_base_binary_like(array->type_id()) ||
+      arrow::is_binary_view_like(array->type_id())) {
+    array = towards_string_form(std::move(array), type);
     if (array->type()->Equals(type)) return array;
-  } else if (array->length() > 0 && arrow::is_large_binary_like(type->id()) &&
-             with_plain_forms(type)->Equals(own)) {
-    return with_other_offsets<int32_t, int64_t>(*array->data(), type);
   }
   // Arrow casts a time only to and from the integer of its own width.
   if ((array->type_id() == Type::TIME32 && type->id() == Type::INT64) ||

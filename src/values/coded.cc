@@ -2,13 +2,16 @@
 
 #include <arrow/array/data.h>
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 #include <arrow/util/bit_util.h>
 
+#include <algorithm>
 #include <span>
+#include <utility>
 
 #include "core/buffer.h"
 #include "core/check.h"
-#include "values/take.h"
+#include "values/gather.h"
 
 namespace decant {
 namespace {
@@ -37,14 +40,6 @@ void for_each_string(const arrow::ArrayData& coded, Visit visit) {
   }
 }
 
-int64_t decoded_bytes(const arrow::ArrayData& coded) {
-  const int64_t width = coded.dictionary->type->byte_width();
-  if (width >= 0) return width * coded.length;
-  int64_t bytes = 0;
-  for_each_string(coded, [&](int32_t /*start*/, int32_t size) { bytes += size; });
-  return bytes;
-}
-
 /// From a sample, unless one entry that it misses could be very long.
 int64_t estimated_bytes(const arrow::ArrayData& coded) {
   constexpr int64_t kStep = 31;
@@ -60,23 +55,79 @@ int64_t estimated_bytes(const arrow::ArrayData& coded) {
   return bytes;
 }
 
-arrow::BufferVector gather_strings(const arrow::ArrayData& coded) {
-  const int64_t size = decoded_bytes(coded);
-  if (!std::in_range<int32_t>(size)) throw Error("the strings of one batch are over 2 GB");
-  const char* const entries = coded.dictionary->GetValues<char>(2, 0);
-  Buffer<int32_t> offsets;
-  Bytes text;
-  char* const out = text.extend(size);
-  int32_t* next = offsets.extend(coded.length + 1);
-  int32_t end = *next++ = 0;
-  for_each_string(coded, [&](int32_t start, int32_t length) {
-    copy_with_slack(out + end, entries + start, length);
-    *next++ = end += length;
-  });
-  return {nullptr, offsets.finish(), text.finish()};
+/// From the first of its bytes or items to the last.
+template <class Offset>
+std::pair<int64_t, int64_t> inner_range(const arrow::ArrayData& array, int64_t first,
+                                        int64_t length) {
+  const auto* const offsets = array.GetValues<Offset>(1, first);
+  return {offsets[0], offsets[length] - offsets[0]};
+}
+
+/// What some rows take, of buffers that may hold many more. `first` is counted from the array's
+/// offset.
+int64_t bytes_of_rows(const arrow::ArrayData& array, int64_t first, int64_t length) {
+  using arrow::Type;
+  if (length == 0) return 0;
+  first += array.offset;
+  const Type::type id = array.type->storage_id();
+  int64_t bytes = !array.buffers.empty() && array.buffers[0] ? length / 8 : 0;
+  if (const int64_t bits = array.type->bit_width(); bits > 0) return bytes + length * bits / 8;
+  if (arrow::is_base_binary_like(id) || arrow::is_var_length_list(id)) {
+    const bool is_large = arrow::is_large_binary_like(id) || id == Type::LARGE_LIST;
+    const auto [start, size] = is_large ? inner_range<int64_t>(array, first, length)
+                                        : inner_range<int32_t>(array, first, length);
+    return bytes + length * (is_large ? 8 : 4) +
+           (array.child_data.empty() ? size : bytes_of_rows(*array.child_data[0], start, size));
+  }
+  if (arrow::is_binary_view_like(id)) {
+    // A sample will do for rows that are yet to be sliced, and so to be measured again.
+    const int64_t step = length > 8192 ? 127 : 1;
+    const auto* const views = array.GetValues<arrow::BinaryViewType::c_type>(1, first);
+    for (int64_t i = 0; i < length; i += step)
+      bytes += step * (4 + int64_t{std::max(views[i].size(), 0)});
+    return bytes;
+  }
+  if (id == Type::STRUCT || id == Type::SPARSE_UNION || id == Type::FIXED_SIZE_LIST) {
+    const int64_t size =
+        id == Type::FIXED_SIZE_LIST
+            ? static_cast<const arrow::FixedSizeListType&>(*storage_type(array.type)).list_size()
+            : 1;
+    for (const auto& child : array.child_data) {
+      bytes += bytes_of_rows(*child, first * size, length * size);
+    }
+    return bytes;
+  }
+  // The other layouts would need a search, so rows are taken to be alike up to the last of these.
+  for (const auto& buffer : array.buffers) bytes += buffer ? buffer->size() : 0;
+  for (const auto& child : array.child_data) bytes += bytes_of_rows(*child, 0, child->length);
+  return bytes / ((first + length) / length);
 }
 
 }  // namespace
+
+int64_t decoded_bytes(const arrow::ArrayData& coded) {
+  const int64_t width = coded.dictionary->type->byte_width();
+  if (width >= 0) return width * coded.length;
+  int64_t bytes = 0;
+  for_each_string(coded, [&](int32_t /*start*/, int32_t size) { bytes += size; });
+  return bytes;
+}
+
+void decode_fixed(const arrow::ArrayData& coded, char* out) {
+  take_fixed(*coded.dictionary, codes_of(coded), out);
+}
+
+template <class Offset>
+void decode_strings(const arrow::ArrayData& coded, Offset* start, char* text) {
+  const char* const entries = coded.dictionary->GetValues<char>(2, 0);
+  Offset end = *start;
+  for_each_string(coded, [&](int32_t first, int32_t size) {
+    copy_with_slack(text + end, entries + first, size);
+    *++start = end += size;
+  });
+}
+template void decode_strings(const arrow::ArrayData&, int32_t*, char*);
+template void decode_strings(const arrow::ArrayData&, int64_t*, char*);
 
 bool is_coded(const arrow::ArrayData& column) {
   return column.dictionary && dynamic_cast<const CodedType*>(column.type.get()) != nullptr;
@@ -91,19 +142,24 @@ DataPtr as_coded(const arrow::ArrayData& codes, DataPtr dictionary) {
 
 DataPtr decoded(const arrow::ArrayData& coded) {
   const TypePtr& type = coded.dictionary->type;
-  arrow::BufferVector buffers = type->byte_width() < 0
-                                    ? gather_strings(coded)
-                                    : take(coded.dictionary, codes_of(coded))->buffers;
-  buffers[0] = validity_from_start(coded);
+  const int64_t size = decoded_bytes(coded);
+  arrow::BufferVector buffers{validity_from_start(coded)};
+  Bytes values;
+  if (type->byte_width() >= 0) {
+    decode_fixed(coded, values.extend(size));
+  } else {
+    if (!std::in_range<int32_t>(size)) throw Error("the strings of one batch are over 2 GB");
+    Buffer<int32_t> offsets;
+    *offsets.extend(coded.length + 1) = 0;
+    decode_strings(coded, offsets.data(), values.extend(size));
+    buffers.push_back(offsets.finish());
+  }
+  buffers.push_back(values.finish());
   return arrow::ArrayData::Make(type, coded.length, std::move(buffers), coded.null_count);
 }
 
 int64_t buffer_bytes(const arrow::ArrayData& array) {
-  if (is_coded(array)) return estimated_bytes(array);
-  int64_t bytes = 0;
-  for (const auto& buffer : array.buffers) bytes += buffer ? buffer->size() : 0;
-  for (const auto& child : array.child_data) bytes += buffer_bytes(*child);
-  return bytes;
+  return is_coded(array) ? estimated_bytes(array) : bytes_of_rows(array, 0, array.length);
 }
 
 }  // namespace decant

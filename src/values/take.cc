@@ -11,12 +11,12 @@
 
 #include "core/buffer.h"
 #include "core/check.h"
+#include "values/gather.h"
 
 namespace decant {
 namespace {
 
 using Positions = std::span<const int32_t>;
-using BufferPtr = std::shared_ptr<arrow::Buffer>;
 
 BitmapBuilder take_bits(const uint8_t* bits, int64_t offset, Positions positions) {
   BitmapBuilder taken;
@@ -33,25 +33,10 @@ BitmapBuilder take_bits(const uint8_t* bits, int64_t offset, Positions positions
 }
 
 template <class Width>
-BufferPtr take_fixed(const char* values, Positions positions, Width width) {
-  Bytes taken;
-  char* const out = taken.extend(positions.size() * width);
+void take_each(const char* values, Positions positions, Width width, char* out) {
 #pragma GCC unroll 4
   for (size_t i = 0; i < positions.size(); ++i) {
     std::memcpy(out + i * width, values + static_cast<size_t>(positions[i]) * width, width);
-  }
-  return taken.finish();
-}
-
-BufferPtr take_fixed(const arrow::ArrayData& array, Positions positions) {
-  const size_t width = array.type->byte_width();
-  const char* const values = array.GetValues<char>(1, array.offset * static_cast<int64_t>(width));
-  switch (width) {
-    case 1: return take_fixed(values, positions, std::integral_constant<size_t, 1>());
-    case 4: return take_fixed(values, positions, std::integral_constant<size_t, 4>());
-    case 8: return take_fixed(values, positions, std::integral_constant<size_t, 8>());
-    case 16: return take_fixed(values, positions, std::integral_constant<size_t, 16>());
-    default: return take_fixed(values, positions, width);
   }
 }
 
@@ -136,6 +121,18 @@ DataPtr take_rare(const DataPtr& values, Positions positions) {
 
 }  // namespace
 
+void take_fixed(const arrow::ArrayData& array, Positions positions, char* out) {
+  const size_t width = array.type->byte_width();
+  const char* const values = array.GetValues<char>(1, array.offset * static_cast<int64_t>(width));
+  switch (width) {
+    case 1: return take_each(values, positions, std::integral_constant<size_t, 1>(), out);
+    case 4: return take_each(values, positions, std::integral_constant<size_t, 4>(), out);
+    case 8: return take_each(values, positions, std::integral_constant<size_t, 8>(), out);
+    case 16: return take_each(values, positions, std::integral_constant<size_t, 16>(), out);
+    default: return take_each(values, positions, width, out);
+  }
+}
+
 DataPtr take(const DataPtr& values, Positions positions) {
   using Type = arrow::Type;
   const Type::type id = values->type->id();
@@ -150,7 +147,9 @@ DataPtr take(const DataPtr& values, Positions positions) {
     taken->buffers.push_back(
         take_bits(values->GetValues<uint8_t>(1, 0), values->offset, positions).finish());
   } else if (values->type->byte_width() > 0) {
-    taken->buffers.push_back(take_fixed(*values, positions));
+    Bytes bytes;
+    take_fixed(*values, positions, bytes.extend(positions.size() * values->type->byte_width()));
+    taken->buffers.push_back(bytes.finish());
     taken->dictionary = values->dictionary;
   } else if (id == Type::STRING || id == Type::BINARY) {
     take_strings(*values, positions, *taken);
