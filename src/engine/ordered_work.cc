@@ -6,6 +6,7 @@
 
 #include "core/check.h"
 #include "core/lookout.h"
+#include "engine/small_job.h"
 
 namespace decant {
 namespace {
@@ -29,6 +30,8 @@ Budget::Budget(const RunOptions& run)
 
 OrderedWork::OrderedWork(NextPart next_part, Process process, const Budget& budget)
     : next_part_(std::move(next_part)), process_(std::move(process)), budget_(budget) {
+  // With one thread and no bound on what waits, the consumer may as well do the work itself.
+  if (budget.threads == 1 && budget.memory() >= kBoundlessMemory) return;
   const Lock lock(mutex_);
   workers_.emplace_back([this] { work(); });
 }
@@ -75,7 +78,7 @@ OrderedWork::Slot* OrderedWork::take_part() {
     return nullptr;
   }
   // Threads start as parts appear, so a small job pays for few.
-  if (!stopping_ && std::ssize(workers_) < budget_.threads) {
+  if (!stopping_ && !workers_.empty() && std::ssize(workers_) < budget_.threads) {
     try {
       workers_.emplace_back([this] { work(); });
     } catch (const std::system_error&) {
@@ -130,6 +133,11 @@ void OrderedWork::commit(Slot& slot, Lock& lock) {
 std::optional<Product> OrderedWork::next() {
   Lock lock(mutex_);
   for (;;) {
+    if (workers_.empty() && slots_.empty()) {
+      lock.unlock();
+      if (Slot* slot = take_part()) process(*slot);
+      lock.lock();
+    }
     Lookout::wait(changed_, lock, [this] {
       if (slots_.empty()) return source_ended_;
       return slots_[0].is_done || (!slots_[0].is_guess && !slots_[0].products.empty());

@@ -4,18 +4,21 @@
 #include <arrow/table.h>
 
 #include "core/check.h"
+#include "engine/large_batches.h"
 #include "engine/query/query.h"
+#include "engine/small_job.h"
 
 namespace decant {
 
-std::optional<arrow::RecordBatchVector> read_batches(Query& query, int64_t most_bytes) {
+std::optional<arrow::RecordBatchVector> read_batches(Query& query, const ReadOptions& read,
+                                                     const RunOptions& run, int64_t most_bytes) {
   struct TooLarge : std::exception {};
   try {
     return query.under_true_types([&] {
       arrow::RecordBatchVector batches;
       int64_t bytes = 0;
-      BatchStream stream = query.batches();
-      while (std::optional<Product> product = stream.next()) {
+      const NextBatch next = large_batches(query, read, run, Taking::kAll);
+      while (std::optional<Product> product = next()) {
         bytes += product->bytes;
         if (bytes > most_bytes) throw TooLarge();
         batches.push_back(std::move(product->batch));
@@ -30,9 +33,10 @@ std::optional<arrow::RecordBatchVector> read_batches(Query& query, int64_t most_
 std::shared_ptr<arrow::Table> read_table(const Inputs& inputs, const ReadOptions& read,
                                          const RunOptions& run) {
   return with_own_errors([&] {
-    Query query(inputs, read, run, {.can_restart = true});
+    const RunOptions own = are_small(inputs) ? for_small_job(run) : run;
+    Query query(inputs, read, own, {.can_restart = true});
     const arrow::RecordBatchVector batches =
-        read_batches(query, INT64_MAX).value_or(arrow::RecordBatchVector());
+        read_batches(query, read, own, INT64_MAX).value_or(arrow::RecordBatchVector());
     query.finish();
     return unwrap(arrow::Table::FromRecordBatches(query.schema(), batches));
   });

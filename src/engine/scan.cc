@@ -6,6 +6,7 @@
 
 #include "core/check.h"
 #include "decant/decant.h"
+#include "engine/large_batches.h"
 #include "engine/query/query.h"
 #include "engine/read_table.h"
 
@@ -42,7 +43,8 @@ class Scan final : public arrow::RecordBatchReader {
   void hold_or_settle() {
     // Arrow's form of a table is seldom twice as large as its text.
     const int64_t memory = Budget(run_).memory();
-    if (query_.table().input_bytes() <= memory) held_ = read_batches(query_, 2 * memory);
+    if (query_.table().input_bytes() <= memory)
+      held_ = read_batches(query_, read_, run_, 2 * memory);
     if (held_) {
       std::ranges::reverse(*held_);
     } else {
@@ -57,7 +59,7 @@ class Scan final : public arrow::RecordBatchReader {
       held_->pop_back();
       return batch;
     }
-    if (!batches_) batches_ = query_.next_batches();
+    if (!batches_) batches_ = large_batches(query_, read_, run_, Taking::kOneByOne);
     std::optional<Product> product = batches_();
     return product ? std::move(product->batch) : nullptr;
   }

@@ -9,6 +9,7 @@
 #include <set>
 
 #include "core/check.h"
+#include "formats/long_batches.h"
 #include "formats/narrowing.h"
 #include "schema/carry.h"
 #include "values/take.h"
@@ -93,7 +94,9 @@ class Sieve::Pass {
 
  private:
   [[nodiscard]] int64_t batch_rows() const {
-    const auto [rows, bytes] = sieve_.size_;
+    const auto [rows, bytes] = LongBatches::are_wanted()
+                                   ? BatchSize{LongBatches::kRows, LongBatches::kBytes}
+                                   : sieve_.size_;
     const int64_t to_round_number = deleted_.rows != nullptr ? rows : rows - rows_ % rows;
     return std::clamp<int64_t>(bytes / (row_bytes_ + 1), 1,
                                rows_ == 0 ? kFirstRows : to_round_number);

@@ -33,7 +33,10 @@ class HybridReader {
       if (left_ == 0) next_run();
       const size_t run = std::min(count, left_);
       if (packed_ == nullptr) {
-        std::fill_n(out, run, static_cast<T>(value_));
+        // Writing into the slack keeps short runs of any size to one turn of the loop.
+        constexpr size_t kStep = kSlack / sizeof(T);
+        const auto value = static_cast<T>(value_);
+        for (size_t i = 0; i < run; i += kStep) std::fill_n(out + i, kStep, value);
       } else {
         unpack(packed_, std::exchange(done_, done_ + run), run, width_, out);
       }
