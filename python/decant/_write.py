@@ -28,7 +28,15 @@ def write(data: ArrowData, output: Path, **options: Unpack[keywords.WriteOptions
     pyarrow = sys.modules.get("pyarrow")
     if pyarrow and isinstance(data, pyarrow.RecordBatchReader):
         return _write_reader(data, output, options)
-    return Report(*_native.write(data, output, options))
+    return Report(*_native.write(data, output, options, _bytes_in_memory(data)))
+
+
+def _bytes_in_memory(data: Any) -> int | None:
+    """Of a table of pyarrow's or Polars'. A small one is written without starting threads."""
+    for name in ("get_total_buffer_size", "estimated_size"):
+        if measure := getattr(type(data), name, None):
+            return int(measure(data))
+    return None
 
 
 def _write_reader(reader: Any, output: Path, options: Mapping[str, Any]) -> Report:

@@ -1,12 +1,14 @@
 // `decant._native`. The package's Python modules give it its public form.
 
 #include <arrow/table.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string_view.h>
 
 #include <chrono>
 #include <memory>
 
 #include "engine/scan.h"
+#include "engine/small_job.h"
 #include "native/capsules.h"
 #include "native/job.h"
 #include "native/keywords.h"
@@ -51,7 +53,8 @@ void run_command(std::string_view name, nb::handle paths, nb::handle output,
   if (failure) std::rethrow_exception(failure);
 }
 
-nb::tuple write_batches(nb::handle data, nb::handle path, const nb::dict& keywords) {
+nb::tuple write_batches(nb::handle data, nb::handle path, const nb::dict& keywords,
+                        std::optional<int64_t> bytes) {
   const auto start = std::chrono::steady_clock::now();
   Job job(command_named("write"), keywords);
   const cli::Arguments& given = job.arguments;
@@ -59,6 +62,10 @@ nb::tuple write_batches(nb::handle data, nb::handle path, const nb::dict& keywor
   ReaderPtr batches = import_batches(data);
   Summary summary;
   job.run([&] {
+    if (bytes && *bytes <= kSmallJobBytes) {
+      summary = write(*batches, output, given.write, for_small_job(given.run), given.read.casts);
+      return;
+    }
     relay(*std::exchange(batches, nullptr), [&](arrow::RecordBatchReader& relayed) {
       summary = write(relayed, output, given.write, given.run, given.read.casts);
     });
@@ -130,7 +137,8 @@ void define(nb::module_& native) {
              [](std::string_view command) { return describe_keywords(command_named(command)); });
   native.def("run", run_command, "command"_a, "paths"_a.none(), "output"_a.none(), "keywords"_a,
              "reports"_a);
-  native.def("write", write_batches, "data"_a, "path"_a.none(), "keywords"_a);
+  native.def("write", write_batches, "data"_a, "path"_a.none(), "keywords"_a,
+             "size"_a = nb::none());
   native.def("check_read", check_read, "paths"_a.none(), "keywords"_a);
   native.def("stamp", stamp);
   native.def("open", open_stream, "paths"_a, "keywords"_a, "is_read_at_once"_a);
