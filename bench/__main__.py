@@ -8,6 +8,7 @@ examples:
   ./dev bench --sections speed --data taxi sales --modes snappy
   ./dev bench --sections formats --data events --jobs parquet-avro avro-parquet
   ./dev bench --sections pipelines --cases range-parquet compact
+  ./dev bench python --data taxi
   ./dev bench routes --routes pickle-dicts xml
   ./dev bench advice --parts sizes --data taxi
   ./dev bench --scale 0.01 --repeats 1
@@ -26,6 +27,7 @@ from bench.jobs import JOBS
 from bench.measure import Decant
 from bench.pipelines import PIPELINES
 from bench.protobuf_streams import section as protobuf
+from bench.python import section as python
 from bench.routes import section as routes
 from bench.sections import MODES, Benchmark
 
@@ -41,9 +43,10 @@ SECTIONS = {
     "hadoop": hadoop.run,
     "protobuf": protobuf.run,
     "delta": delta.run,
+    "python": python.run,
 }
 # These need few of the inputs, and make them themselves.
-MAKE_THEIR_OWN = {"startup", "hadoop", "protobuf", "delta", "routes", "advice"}
+MAKE_THEIR_OWN = {"startup", "hadoop", "protobuf", "delta", "python", "routes", "advice"}
 
 
 def parse_arguments() -> argparse.Namespace:

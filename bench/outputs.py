@@ -30,7 +30,7 @@ def read(path: Path, schema: pa.Schema | None = None) -> pa.Table:
     match path.suffix:
         case ".parquet":
             table = pq.ParquetFile(path, page_checksum_verification=True).read()
-        case ".feather":
+        case ".feather" | ".arrow":
             table = pa.ipc.open_file(path).read_all()
         case ".orc":
             table = orc.read_table(path)

@@ -6,6 +6,7 @@ a peer's process holds no other peer.
 # ruff: noqa: PLC0415
 
 import json
+import math
 import re
 import shutil
 import signal
@@ -166,22 +167,32 @@ def pyarrow_read_csv(trial: Trial, columns: list[str] | None = None) -> Any:
     )
 
 
-def _pyarrow(trial: Trial) -> Work:
-    import pyarrow.csv as pcsv
+def pyarrow_reader(trial: Trial) -> Callable[[str], Any]:
+    import pyarrow.csv  # noqa: F401 - not inside the timed call.
     import pyarrow.feather as feather
     import pyarrow.json as pjson
     import pyarrow.orc as orc
     import pyarrow.parquet as pq
 
-    if trial.call == "stream":
-        return _pyarrow_stream(trial)
-    load = {
+    readers: dict[str, Callable[[str], Any]] = {
         "csv": lambda _: pyarrow_read_csv(trial),
         "jsonl": partial(pjson.read_json, read_options=pjson.ReadOptions(**trial.blocks)),
         "parquet": pq.read_table,
         "feather": feather.read_table,
         "orc": orc.read_table,
-    }[trial.source_format]
+    }
+    return readers[trial.source_format]
+
+
+def _pyarrow(trial: Trial) -> Work:
+    import pyarrow.csv as pcsv
+    import pyarrow.feather as feather
+    import pyarrow.orc as orc
+    import pyarrow.parquet as pq
+
+    if trial.call == "stream":
+        return _pyarrow_stream(trial)
+    load = pyarrow_reader(trial)
     save = {
         "csv": pcsv.write_csv,
         "parquet": partial(pq.write_table, compression=trial.codec, compression_level=trial.level),
@@ -252,7 +263,7 @@ def remove(path: Path) -> None:
     path.unlink(missing_ok=True)
 
 
-def time_trial(trial: Trial, prepare: Callable[[], Work]) -> None:
+def time_trial(trial: Trial, prepare: Callable[[], Work], enough_seconds: float = math.inf) -> None:
     times, peaks = [], []
     for _ in range(trial.repeats):
         remove(Path(trial.target))
@@ -264,6 +275,8 @@ def time_trial(trial: Trial, prepare: Callable[[], Work]) -> None:
         times.append((time.perf_counter() - start, time.process_time() - cpu_start))
         signal.setitimer(signal.ITIMER_REAL, 0)
         peaks += re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
+        if sum(seconds for seconds, _ in times) > enough_seconds:
+            break
     print(*min(times), int(peaks[0]) * 1024)
 
 

@@ -65,7 +65,7 @@ class Race:
 
     def run(self, decant: Decant) -> None:
         """Tries every call once, then repeats the best call of each peer that might win."""
-        for peer in peers.running_order(self.job):
+        for peer in self._running_order():
             self._try(peer, self._calls(peer))
         for peer, errors in list(self.errors.items()):
             if peer not in self.results and not any(isinstance(e, TooSlowError) for _, e in errors):
@@ -82,6 +82,9 @@ class Race:
             race._try(peer, [self.results[peer].call], decant.repeats)
         race._run_decant(decant)
         return race
+
+    def _running_order(self) -> list[str]:
+        return peers.running_order(self.job)
 
     def _calls(self, peer: str) -> list[str]:
         return peers.usual_calls(peer, self.job)

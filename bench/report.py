@@ -73,9 +73,9 @@ def machine(program: Path, repeats: int, scale: float) -> None:
     print(f"Best of {repeats}, at scale {scale:g}.\n", flush=True)
 
 
-def speed_row(race: Race) -> list[str]:
+def speed_row(race: Race, per_second: float = 1) -> list[str]:
     row = [race.dataset.name, megabytes(outputs.size_of(race.source))]
-    row += [_outcome(race, tool) for tool in ("decant", *peers.PEERS)]
+    row += [_outcome(race, tool, per_second) for tool in ("decant", *peers.PEERS)]
     if "decant" not in race.results or race.fastest_peer is None:
         return [*row, ABSENT, ABSENT]
     ours, theirs = race.results["decant"], race.results[race.fastest_peer]
@@ -96,9 +96,9 @@ def _aimed_row(name: str, race: Race, aim: float | None) -> list[str]:
     return [name, *speed_row(race), f"{aim:g}x" if aim else ABSENT, peak]
 
 
-def _outcome(race: Race, tool: str) -> str:
+def _outcome(race: Race, tool: str, per_second: float) -> str:
     if tool in race.results:
-        seconds = f"{race.results[tool].run.seconds:.3f}"
+        seconds = f"{race.results[tool].run.seconds * per_second:.3f}"
         return f"**{seconds}**" if tool == race.fastest_peer else seconds
     if tool not in race.errors:
         return ABSENT

@@ -75,7 +75,7 @@ class Benchmark:
                         races[mode] = first.rerun(self.decant, folder, codec)
             for mode, race in races.items():
                 speeds[mode].append(report.speed_row(race))
-                calls += self._account(race, mode)
+                calls += self.account(race, mode)
         for mode, rows in speeds.items():
             rerun = "Only the peers that were close with Snappy to memory are run."
             note = report.SPEED_NOTE if mode == "snappy" else rerun
@@ -86,7 +86,7 @@ class Benchmark:
 
     def formats(self) -> None:
         races: dict[Job, list[Race]] = {job: [] for job in self.jobs}
-        for dataset in self._among(FORMATS_DATASETS):
+        for dataset in self.among(FORMATS_DATASETS):
             truth = Truth.read(self.cache.typed_source(dataset, "parquet"))
             for job in self.jobs:
                 print(f"timing {dataset.name}, {job.name}", file=sys.stderr)
@@ -98,7 +98,7 @@ class Benchmark:
         by_job = [race for job in self.jobs for race in races[job]]
         rows = [report.formats_row(race) for race in by_job]
         report.table("Between formats", report.FORMATS_NOTE, report.FORMATS_HEADER, rows)
-        calls = [row for race in by_job for row in self._account(race, race.job.name)]
+        calls = [row for race in by_job for row in self.account(race, race.job.name)]
         report.table("Calls between formats", report.CALLS_NOTE, report.CALLS_HEADER, calls)
 
     def pipelines(self) -> None:
@@ -106,7 +106,7 @@ class Benchmark:
         wholes: dict[str, Truth] = {}
         rows, calls = [], []
         for case in self.cases:
-            for dataset in self._among([case.dataset]):
+            for dataset in self.among([case.dataset]):
                 print(f"timing {case.name}", file=sys.stderr)
                 if dataset.name not in wholes:
                     wholes[dataset.name] = Truth.read(self.cache.typed_source(dataset, "parquet"))
@@ -115,14 +115,14 @@ class Benchmark:
                     race = PipelineRace.prepare(case, self.cache, whole, folder, start_up)
                     race.run(self.decant)
                 rows.append(report.pipeline_row(race))
-                calls += self._account(race, case.name)
+                calls += self.account(race, case.name)
         note = report.PIPELINES_NOTE.format(start_up.seconds * 1e3)
         report.table("Pipelines", note, report.PIPELINES_HEADER, rows)
         report.table("Calls in pipelines", report.CALLS_NOTE, report.CALLS_HEADER, calls)
 
     def memory(self) -> None:
         rows = []
-        for dataset in self._among(MEMORY_DATASETS):
+        for dataset in self.among(MEMORY_DATASETS):
             source = self.cache.source(dataset)
             with self._noting(dataset), scratch(self.cache.folder) as disk:
                 longer = disk / source.name
@@ -133,7 +133,7 @@ class Benchmark:
 
     def formats_memory(self) -> None:
         rows = []
-        for dataset in self._among(FORMATS_MEMORY_DATASETS):
+        for dataset in self.among(FORMATS_MEMORY_DATASETS):
             with scratch(self.cache.folder) as disk:
                 for job in self.jobs:
                     source = self.cache.typed_source(dataset, job.source)
@@ -149,7 +149,7 @@ class Benchmark:
 
     def late_type(self) -> None:
         rows = []
-        for dataset in self._among(INTEGER_COLUMNS):
+        for dataset in self.among(INTEGER_COLUMNS):
             source, column = self.cache.source(dataset), INTEGER_COLUMNS[dataset.name]
             count = self._rows(dataset)
             with self._noting(dataset), scratch() as folder:
@@ -188,19 +188,19 @@ class Benchmark:
 
     def typed_sources(self) -> list[Path]:
         formats = dict.fromkeys(job.source for job in self.jobs)
-        datasets = self._among(FORMATS_DATASETS)
+        datasets = self.among(FORMATS_DATASETS)
         paths = [self.cache.typed_source(each, name) for each in datasets for name in formats]
         paths += [
             self.cache.laid_out(each, case.source, case.layout)
             for case in self.cases
-            for each in self._among([case.dataset])
+            for each in self.among([case.dataset])
         ]
         return list(dict.fromkeys(paths))
 
-    def _among(self, names: Container[str]) -> list[Dataset]:
+    def among(self, names: Container[str]) -> list[Dataset]:
         return [dataset for dataset in self.datasets if dataset.name in names]
 
-    def _account(self, race: Race, label: str) -> list[list[str]]:
+    def account(self, race: Race, label: str) -> list[list[str]]:
         errors = race.errors.get("decant", [])
         self.faults += [f"{race.dataset.name}, {label}: {error}" for _, error in errors]
         return report.call_rows(race, label)
