@@ -89,6 +89,7 @@ def test_keywords_of_each_kind():
         ({"limit": True}, TypeError, "limit takes int, not bool"),
         ({"verify": "no"}, TypeError, "verify takes bool, not str"),
         ({"select": [1]}, TypeError, r"select takes Iterable\[str\], not int"),
+        ({"sort_by": {"fare": "desc"}}, TypeError, r"sort_by takes Iterable\[str\], not dict"),
         ({"where": ["a"]}, TypeError, "where takes str, not list"),
         ({"select": []}, decant.Error, "no column"),
         ({"limit": -1}, decant.Error, "limit= takes a whole number from 0"),
@@ -268,3 +269,39 @@ except KeyboardInterrupt:
         finally:
             process.kill()
     assert sorted(Path().iterdir()) == before
+
+
+def test_a_signal_stops_a_diff():
+    decant.convert(write("n.csv", "n\n" + "".join(f"{i}\n" for i in range(500_000))), "n.parquet")
+    Path("many").mkdir()
+    for i in range(5000):
+        Path(f"many/{i}.parquet").hardlink_to("n.parquet")
+    script = """
+import signal, sys, decant
+signal.signal(signal.SIGALRM, lambda *_: sys.exit())
+signal.alarm(1)
+decant.diff('many', 'many')
+sys.exit(1)
+"""
+    subprocess.run([sys.executable, "-c", script], env=PYTHON_ENVIRONMENT, check=True, timeout=10)
+
+
+@pytest.mark.parametrize("use", ["batches.read_all()", "decant.write(table, 'out.csv')"])
+def test_ctrl_c_while_one_batch_is_awaited(use):
+    decant.convert(write("n.csv", "n\n" + "".join(f"{i}\n" for i in range(500_000))), "n.parquet")
+    script = f"""
+import signal, sys, time, decant
+table = decant.read(['n.parquet'] * 500, sort_by='n')
+batches = table.to_batches()
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+signal.setitimer(signal.ITIMER_REAL, 0.5)
+try:
+    try:
+        {use}
+    finally:
+        time.sleep(0)
+except KeyboardInterrupt:
+    sys.exit()
+sys.exit(1)
+"""
+    subprocess.run([sys.executable, "-c", script], env=PYTHON_ENVIRONMENT, check=True, timeout=60)

@@ -226,3 +226,37 @@ def test_a_stream_left_unfinished_lets_python_exit():
         check=True,
     )
     assert (done.stdout, done.stderr) == (b"", b"")
+
+
+@pytest.mark.parametrize("route", ROUTES.values(), ids=ROUTES)
+def test_a_table_with_rejects_is_read_again(route):
+    path = write("rows.csv", "a,b\n1,2\nbad\n3,4\n")
+    table = decant.read(path, rejects="bad.jsonl", quiet=True)
+    assert [route(one).num_rows for one in (table.head(1), table, table)] == [1, 2, 2]
+    assert route(table.head(1)).num_rows == 1
+    assert Path("bad.jsonl").read_text().count("\n") == 1
+    other = decant.read(path, rejects="bad.jsonl")
+    for _ in range(2):
+        with pytest.raises(FileExistsError):
+            route(other)
+
+
+def test_a_view_of_a_dict_is_copied():
+    wanted = {"fare": None}
+    table = decant.read(TRIPS, columns=wanted.keys())
+    wanted["zone"] = None
+    assert pickle.loads(pickle.dumps(table)).columns == ["fare"]
+
+
+def test_a_forked_child_ends_beside_an_unfinished_stream():
+    pq.write_table(pa.table({"n": range(100_000)}), "n.parquet")
+    script = """
+import os, signal, sys, decant
+batches = decant.read(['n.parquet'] * 1000).to_batches()
+batches.read_next_batch()
+if os.fork() == 0:
+    signal.alarm(10)
+    sys.exit()
+assert os.wait()[1] == 0
+"""
+    subprocess.run([sys.executable, "-c", script], env=program.PYTHON_ENVIRONMENT, check=True)

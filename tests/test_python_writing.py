@@ -151,3 +151,15 @@ def test_what_is_no_table_is_refused():
         decant.write({"n": [1]}, "numbers.csv")
     with pytest.raises(decant.Error, match="no table"):
         decant.write(pa.chunked_array([[1]]), "numbers.csv")
+
+
+@pytest.mark.parametrize("ids", [[1, 2, 3], [1, 2, 4]])
+def test_a_named_index_arrives_whatever_its_values(ids):
+    decant.write(pd.DataFrame({"id": ids, "n": [7, 8, 9]}).set_index("id"), "frame.csv")
+    assert decant.read("frame.csv").to_arrow().to_pydict() == {"n": [7, 8, 9], "id": ids}
+
+
+def test_python_objects_in_a_frame_of_polars_are_refused():
+    with pytest.raises(decant.Error, match="addresses") as caught:
+        decant.write(pl.DataFrame({"o": pl.Series([object()], dtype=pl.Object)}), "frame.parquet")
+    assert caught.value.column == "o"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set, ValuesView
 from typing import TYPE_CHECKING, Any, Unpack
 
 from decant import _keywords as keywords
@@ -36,6 +36,7 @@ class Table:
         self._stamp: str | None = None
         self._typed: _native.Stream | None = None
         self._is_typed_unread = False
+        self._owns_rejects = False
 
     @property
     def columns(self) -> list[str]:
@@ -55,7 +56,7 @@ class Table:
         """The first rows. Text is typed by those alone."""
         limit = self._options.get("limit")
         fewest = rows if limit is None else min(rows, int(limit))
-        return Table(self._paths, self._options | {"limit": fewest})
+        return Table(self._paths, self._saving_no_rejects() | {"limit": fewest})
 
     def to_arrow(self) -> pyarrow.Table:
         import pyarrow
@@ -99,17 +100,26 @@ class Table:
 
     def _only_looking(self) -> dict[str, Any]:
         """The options for a look that is no read: it warns of nothing and saves no bad rows."""
-        rejects = {"rejects": os.devnull} if self._options.get("rejects") else {}
-        return self._options | rejects | {"quiet": True, "explain": False}
+        return self._saving_no_rejects() | {"quiet": True, "explain": False}
+
+    def _saving_no_rejects(self) -> dict[str, Any]:
+        return self._options | ({"rejects": os.devnull} if self._options.get("rejects") else {})
+
+    def _begin(self, begin: Callable[..., _native.Stream], **how: bool) -> _native.Stream:
+        """Once a read has found the place for bad rows free, later ones replace what it saved."""
+        again = {"overwrite": True} if self._owns_rejects else {}
+        stream = begin(self._paths, self._options | again, **how)
+        self._owns_rejects = bool(self._options.get("rejects"))
+        return stream
 
     def _load(self) -> _native.Stream:
-        return _native.load(self._paths, self._options)
+        return self._begin(_native.load)
 
     def _typed_stream(self) -> _native.Stream:
         with self._lock:
             stamp = _native.stamp(self._paths, self._options)
             if self._typed is None or stamp is None or stamp != self._stamp:
-                self._typed = _native.open(self._paths, self._options, is_read_at_once=False)
+                self._typed = self._begin(_native.open, is_read_at_once=False)
                 self._stamp, self._is_typed_unread = stamp, stamp is not None
             return self._typed
 
@@ -119,14 +129,14 @@ class Table:
             if is_unread and self._stamp == _native.stamp(self._paths, self._options):
                 assert self._typed is not None
                 return self._typed
-        return _native.open(self._paths, self._options, is_read_at_once)
+        return self._begin(_native.open, is_read_at_once=is_read_at_once)
 
 
 def _lasting(value: Any) -> Any:
     """Options are read at each use, so an iterator must not run dry, nor a list change."""
-    if isinstance(value, dict):
+    if isinstance(value, Mapping):
         return dict(value)
-    return list(value) if isinstance(value, list | set | Iterator) else value
+    return list(value) if isinstance(value, list | Set | ValuesView | Iterator) else value
 
 
 @with_keywords

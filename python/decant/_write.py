@@ -28,6 +28,7 @@ def write(data: ArrowData, output: Path, **options: Unpack[keywords.WriteOptions
     pyarrow = sys.modules.get("pyarrow")
     if pyarrow and isinstance(data, pyarrow.RecordBatchReader):
         return _write_reader(data, output, options)
+    data = _with_every_value(data)
     return Report(*_native.write(data, output, options, _bytes_in_memory(data)))
 
 
@@ -37,6 +38,23 @@ def _bytes_in_memory(data: Any) -> int | None:
         if measure := getattr(type(data), name, None):
             return int(measure(data))
     return None
+
+
+def _with_every_value(data: Any) -> Any:
+    """Steps in where a frame's own export would lose values."""
+    pandas, polars = sys.modules.get("pandas"), sys.modules.get("polars")
+    if pandas and isinstance(data, pandas.DataFrame) and data.index.name is not None:
+        import pyarrow
+
+        # `set_index` makes a range of ids that happen to be evenly spaced, and a range is exported
+        # as metadata alone.
+        return pyarrow.Table.from_pandas(data, preserve_index=True)
+    if polars and isinstance(data, polars.DataFrame):
+        for name, kind in data.schema.items():
+            if kind == polars.Object:
+                reason = "Polars gives the addresses of Python objects, not their values"
+                raise error_for(f"column {name!r}: {reason}", 0, reason=reason, column=name)
+    return data
 
 
 def _write_reader(reader: Any, output: Path, options: Mapping[str, Any]) -> Report:

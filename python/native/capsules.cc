@@ -3,7 +3,9 @@
 #include <arrow/c/abi.h>
 #include <arrow/c/bridge.h>
 #include <arrow/record_batch.h>
+#include <unistd.h>
 
+#include <tuple>
 #include <utility>
 
 #include "native/keywords.h"
@@ -16,6 +18,15 @@ constexpr const char* kStreamName = "arrow_array_stream";
 /// A consumer's own threads never take the GIL, since its caller may hold that and wait for them.
 bool is_python_thread() { return nb::is_alive() && PyGILState_GetThisThreadState() != nullptr; }
 
+/// `what()` runs Python code, and ends the process if a signal's handler raises meanwhile.
+std::string message_of(const nb::python_error& error) {
+  try {
+    return from_python(nb::repr(error.value()));
+  } catch (const nb::python_error&) {
+    return "the job was stopped";
+  }
+}
+
 class JobReader final : public arrow::RecordBatchReader {
  public:
   JobReader(ReaderPtr batches, std::shared_ptr<Job> job)
@@ -24,6 +35,10 @@ class JobReader final : public arrow::RecordBatchReader {
   JobReader& operator=(const JobReader&) = delete;
 
   ~JobReader() override {
+    if (is_inherited()) {
+      std::ignore = new ReaderPtr(std::move(batches_));
+      return;
+    }
     if (!is_python_thread()) return;
     // Ending a pass waits for its workers.
     const nb::gil_scoped_acquire acquired;
@@ -37,6 +52,8 @@ class JobReader final : public arrow::RecordBatchReader {
 
   arrow::Status ReadNext(std::shared_ptr<arrow::RecordBatch>* batch) override {
     if (!status_.ok()) return status_;
+    if (is_inherited()) return arrow::Status::Invalid("the stream was begun before the fork");
+    process_ = ::getpid();
     const auto read = [&] {
       const arrow::Status status = batches_->ReadNext(batch);
       if (!status.ok()) status_ = status.WithMessage(with_keywords(status.message()));
@@ -51,16 +68,20 @@ class JobReader final : public arrow::RecordBatchReader {
       if (PyErr_CheckSignals() != 0) throw nb::python_error();
       job_->run(read);
     } catch (const nb::python_error& error) {
+      status_ = arrow::Status::Cancelled(message_of(error));
       // Only a message fits through the C interface, so Python is interrupted again afterwards.
       if (error.matches(PyExc_KeyboardInterrupt)) PyErr_SetInterrupt();
-      status_ = arrow::Status::Cancelled(error.what());
     }
     return status_;
   }
 
  private:
+  /// A forked child has none of the pass's workers, and would wait for them for ever.
+  [[nodiscard]] bool is_inherited() const { return process_ != 0 && process_ != ::getpid(); }
+
   std::shared_ptr<Job> job_;
   ReaderPtr batches_;
+  pid_t process_ = 0;
   arrow::Status status_;
 };
 

@@ -71,7 +71,11 @@ void Job::run(const std::function<void()>& work) {
     interruption_.reset();
     throw nb::python_error();
   }
-  if (failure) std::rethrow_exception(failure);
+  if (failure) {
+    // A stream that the job read may have failed for a Ctrl-C, and left that pending.
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    std::rethrow_exception(failure);
+  }
   take_remarks().give();
 }
 

@@ -85,6 +85,8 @@ class Value {
   void set_items(nb::handle items) const {
     const bool takes_items = option_.is_repeated() || option_.kind == Kind::kCounts;
     if (!takes_items || !nb::isinstance<nb::iterable>(items)) refuse(items);
+    // Only its keys would be taken, and {"fare": "desc"} would sort upwards.
+    if (nb::isinstance<nb::dict>(items)) refuse(items);
     std::vector<std::string> texts;
     for (const nb::handle item : items) {
       texts.push_back(option_.is_repeated() ? text(item) : digits(item));

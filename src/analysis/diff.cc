@@ -56,7 +56,7 @@ ReadOptions options_for(const Inputs& side, const Inputs& other, ReadOptions rea
 Comparison compare(const Inputs& a, const Inputs& b, const DiffOptions& options,
                    const ReadOptions& read, const RunOptions& run) {
   // The two sides are read at once, so only one tells its progress.
-  const RunOptions first{.threads = run.threads, .memory = run.memory};
+  const RunOptions first{.threads = run.threads, .memory = run.memory, .stop = run.stop};
   RunOptions second = first;
   second.on_progress = run.on_progress;
   // A sample may lack the key, and sorting is too dear to be done on a guess.

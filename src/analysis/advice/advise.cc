@@ -121,6 +121,7 @@ Advice measure(const Inputs& inputs, const AdviseOptions& options, const ReadOpt
   for (Candidate& candidate : advice.candidates) screen(candidate, *sample.rows.schema, options);
   require_one_left(advice.candidates);
   run_trials(sample, probe, advice.threads, advice.candidates, [&](double done) {
+    check_stop(run.stop);
     if (run.on_progress) run.on_progress(advice.sample_rows, kSampled + (kTried - kSampled) * done);
   });
   require_one_left(advice.candidates);
