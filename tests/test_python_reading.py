@@ -260,3 +260,18 @@ if os.fork() == 0:
 assert os.wait()[1] == 0
 """
     subprocess.run([sys.executable, "-c", script], env=program.PYTHON_ENVIRONMENT, check=True)
+
+
+def test_many_tables_hold_few_files_open():
+    before = len(list(Path("/proc/self/fd").iterdir()))
+    tables = [decant.read(TRIPS, ["zip"]) for _ in range(100)]
+    assert [table.columns for table in tables] == [["zip"]] * 100
+    assert len(list(Path("/proc/self/fd").iterdir())) < before + 20
+    assert pa.table(tables[0]).num_rows == pa.table(tables[-1]).num_rows == 12
+
+
+def test_a_name_that_would_be_cut_is_refused():
+    path = write("keys.jsonl", '{"a\\u0000b": 1}\n')
+    with pytest.raises(decant.Error, match=r"NUL.*rename="):
+        decant.read(path).to_arrow()
+    assert decant.read(path, rename={"a\0b": "ab"}).columns == ["ab"]

@@ -163,3 +163,53 @@ def test_python_objects_in_a_frame_of_polars_are_refused():
     with pytest.raises(decant.Error, match="addresses") as caught:
         decant.write(pl.DataFrame({"o": pl.Series([object()], dtype=pl.Object)}), "frame.parquet")
     assert caught.value.column == "o"
+
+
+REQUIRED = pa.field("n", pa.int64(), nullable=False)
+GAPS = pa.array([1, None])
+BROKEN_PROMISES = {
+    "column": pa.table([GAPS], pa.schema([REQUIRED])),
+    "field": pa.table({"s": pa.StructArray.from_arrays([GAPS], fields=[REQUIRED])}),
+    "item": pa.table({"l": pa.ListArray.from_arrays([0, 1, 2], GAPS, pa.list_(REQUIRED))}),
+}
+
+
+@pytest.mark.parametrize("extension", ["orc", "pkl", "rc", "seq", "h5"])
+@pytest.mark.parametrize("table", BROKEN_PROMISES.values(), ids=BROKEN_PROMISES)
+def test_a_null_that_the_schema_denies_is_refused(table, extension):
+    with pytest.raises(decant.Error, match="says that none is"):
+        decant.write(table, f"table.{extension}")
+    decant.write(table.slice(0, 1), f"table.{extension}")
+    assert_same_values(program.read(f"table.{extension}"), table.slice(0, 1))
+
+
+def test_a_null_under_a_null_struct_breaks_no_promise():
+    structs = pa.StructArray.from_arrays([GAPS], fields=[REQUIRED], mask=GAPS.is_null())
+    decant.write(pa.table({"s": structs}), "table.orc")
+    assert program.read("table.orc")["s"].to_pylist() == [{"n": 1}, None]
+
+
+NOT_TEXT = pa.array([b"sound", b"\xff"]).view(pa.string())
+STRINGS_NOT_TEXT = {
+    "plain": NOT_TEXT,
+    "view": pa.array([b"sound", b"\xff"], pa.binary_view()).view(pa.string_view()),
+    "struct": pa.StructArray.from_arrays([NOT_TEXT], ["s"]),
+    "list": pa.ListArray.from_arrays([0, 1, 2], NOT_TEXT),
+    "dictionary": pa.DictionaryArray.from_arrays([0, 1], NOT_TEXT),
+    "union": pa.UnionArray.from_sparse(pa.array([0, 0], pa.int8()), [NOT_TEXT]),
+}
+
+
+@pytest.mark.parametrize("strings", STRINGS_NOT_TEXT.values(), ids=STRINGS_NOT_TEXT)
+def test_a_string_that_is_not_text_is_refused(strings):
+    table = pa.table({"name": strings})
+    with pytest.raises(decant.Error, match="not UTF-8") as caught:
+        decant.write(table, "table.jsonl")
+    assert caught.value.column == "name"
+    decant.write(table.slice(0, 1), "table.jsonl")
+    assert "sound" in Path("table.jsonl").read_text()
+
+
+def test_bytes_in_a_string_can_be_cast():
+    decant.write(pa.table({"name": NOT_TEXT}), "table.parquet", cast={"name": "binary"})
+    assert pq.read_table("table.parquet")["name"].to_pylist() == [b"sound", b"\xff"]

@@ -61,7 +61,8 @@ def error_for(message: str, cause: int, **address: Any) -> Error:
     error = _BY_CAUSE.get(cause, SystemFailureError)(message)
     vars(error).update(address)
     if isinstance(error, OSError):
-        error.errno = cause
+        # An exception is pickled with its `vars`.
+        error.errno = vars(error)["errno"] = cause
     return error
 
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import threading
+import weakref
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set, ValuesView
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -16,6 +18,9 @@ if TYPE_CHECKING:
     import pandas
     import polars
     import pyarrow
+
+_MOST_KEEPERS = 16
+_keepers: deque[weakref.ref[Table]] = deque()
 
 
 class Table:
@@ -30,12 +35,12 @@ class Table:
     def __init__(self, paths: Paths, options: Mapping[str, Any]) -> None:
         self._options = {name: _lasting(value) for name, value in options.items()}
         self._paths = _native.check_read(paths, self._options)
-        # Finding text's types takes a pass. While the files keep their stamp, the stream that has
-        # made it answers for the schema, and serves the next read.
+        # Finding text's types takes a pass. While the files keep their stamp, its schema holds, and
+        # the stream that made it serves the next read.
         self._lock = threading.Lock()
         self._stamp: str | None = None
         self._typed: _native.Stream | None = None
-        self._is_typed_unread = False
+        self._unread: _native.Stream | None = None
         self._owns_rejects = False
 
     @property
@@ -120,15 +125,24 @@ class Table:
             stamp = _native.stamp(self._paths, self._options)
             if self._typed is None or stamp is None or stamp != self._stamp:
                 self._typed = self._begin(_native.open, is_read_at_once=False)
-                self._stamp, self._is_typed_unread = stamp, stamp is not None
+                self._stamp, self._unread = stamp, None
+                unread = self._typed.detach()
+                if stamp is not None:
+                    self._keep(unread)
             return self._typed
+
+    def _keep(self, unread: _native.Stream) -> None:
+        """A stream holds files open, so only the last few tables keep theirs."""
+        self._unread = unread
+        _keepers.append(weakref.ref(self))
+        if len(_keepers) > _MOST_KEEPERS and (oldest := _keepers.popleft()()):
+            oldest._unread = None
 
     def _stream(self, is_read_at_once: bool) -> _native.Stream:
         with self._lock:
-            is_unread, self._is_typed_unread = self._is_typed_unread, False
-            if is_unread and self._stamp == _native.stamp(self._paths, self._options):
-                assert self._typed is not None
-                return self._typed
+            unread, self._unread = self._unread, None
+            if unread and self._stamp == _native.stamp(self._paths, self._options):
+                return unread
         return self._begin(_native.open, is_read_at_once=is_read_at_once)
 
 

@@ -22,9 +22,9 @@ def write(data: ArrowData, output: Path, **options: Unpack[keywords.WriteOptions
     The output appears whole or not at all.
     """
     if not hasattr(data, "__arrow_c_stream__"):
-        raise TypeError(
-            f"write() takes a table or a stream with __arrow_c_stream__, not {type(data).__name__}"
-        )
+        kind = type(data).__name__
+        hint = "; collect_batches() makes one" if hasattr(data, "collect_batches") else ""
+        raise TypeError(f"write() takes a table or a stream of Arrow's, not {kind}{hint}")
     pyarrow = sys.modules.get("pyarrow")
     if pyarrow and isinstance(data, pyarrow.RecordBatchReader):
         return _write_reader(data, output, options)

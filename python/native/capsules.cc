@@ -3,6 +3,7 @@
 #include <arrow/c/abi.h>
 #include <arrow/c/bridge.h>
 #include <arrow/record_batch.h>
+#include <arrow/type.h>
 #include <unistd.h>
 
 #include <tuple>
@@ -89,6 +90,18 @@ void check(const arrow::Status& status) {
   if (!status.ok()) throw Error(status.message());
 }
 
+/// The interface's names end at a NUL.
+void require_c_names(const arrow::FieldVector& fields) {
+  for (const auto& field : fields) {
+    if (field->name().contains('\0')) {
+      throw Error(Problem{.reason = "Arrow's C interface cannot pass a name that holds a NUL",
+                          .hint = "--rename gives a column another",
+                          .column = field->name()});
+    }
+    require_c_names(field->type()->fields());
+  }
+}
+
 template <class Struct>
 nb::capsule empty_capsule(const char* name) {
   return {new Struct{}, name, [](void* memory) noexcept {
@@ -99,7 +112,9 @@ nb::capsule empty_capsule(const char* name) {
 
 }  // namespace
 
-Stream::Stream(ReaderPtr batches) : schema_(batches->schema()), batches_(std::move(batches)) {}
+Stream::Stream(ReaderPtr batches) : schema_(batches->schema()), batches_(std::move(batches)) {
+  require_c_names(schema_->fields());
+}
 
 Stream::Stream(ReaderPtr batches, std::shared_ptr<Job> job)
     : Stream(std::make_shared<JobReader>(std::move(batches), std::move(job))) {}

@@ -6,6 +6,7 @@
 #include <arrow/type_fwd.h>
 
 #include <memory>
+#include <utility>
 
 #include "native/job.h"
 
@@ -24,6 +25,8 @@ class Stream {
   [[nodiscard]] const arrow::Schema& schema() const { return *schema_; }
   [[nodiscard]] nb::capsule export_schema() const;
   nb::capsule export_batches();
+  /// Moves the batches to another stream. This one keeps the schema.
+  Stream detach() { return Stream(std::exchange(batches_, nullptr)); }
 
  private:
   std::shared_ptr<arrow::Schema> schema_;

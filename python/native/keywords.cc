@@ -61,6 +61,8 @@ class Value {
     const Kind kind = option_.kind;
     if (nb::isinstance<nb::bool_>(value) && (kind == Kind::kFlag || kind == Kind::kFlagOrText)) {
       if (nb::cast<bool>(value) != is_negation(option_)) option_.set("true");
+    } else if (nb::hasattr(value, "dtype") && !nb::isinstance<nb::iterable>(value)) {
+      set(value.attr("item")());  // One of NumPy's scalars.
     } else if (kind == Kind::kFlag) {
       refuse(value);
     } else if (takes_path(option_) && is_path(value)) {

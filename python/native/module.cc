@@ -128,6 +128,7 @@ void define(nb::module_& native) {
 
   nb::class_<Stream>(native, "Stream")
       .def("names", column_names)
+      .def("detach", &Stream::detach)
       .def("__arrow_c_schema__", &Stream::export_schema)
       .def(
           "__arrow_c_stream__", [](Stream& stream, nb::handle) { return stream.export_batches(); },

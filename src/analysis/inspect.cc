@@ -217,6 +217,7 @@ Inspection inspect(const Inputs& inputs, bool scan, const ReadOptions& read,
     if (files[0].table && files[0].table == files.back().table)
       all.log = files[0].table->describe();
     for (const FoundFile& file : files) {
+      check_stop(run.stop);
       if (file.table && !file.place_in_table) --all.files;
       if (scan && files.size() > 1 && !file.size)
         throw Error("a pipe can be scanned only on its own");

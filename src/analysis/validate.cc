@@ -121,6 +121,7 @@ Validity validate_file(const FoundFile& file, const ReadOptions& read, const Run
     file.logged_format != nullptr ? check_table(file, read, run, validity)
                                   : check_file(file, read, run, validity);
   } catch (const std::exception&) {
+    check_stop(run.stop);  // That is no fault of the file's.
     Problem& problem = validity.problem.emplace(current_error().problem());
     drop_rejects_hint(problem);
     validity.verdict = leaves_open(problem) ? Verdict::kUnchecked : Verdict::kInvalid;

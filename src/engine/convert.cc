@@ -9,6 +9,7 @@
 #include "engine/output/encoding.h"
 #include "engine/output/in_place.h"
 #include "engine/output/output.h"
+#include "engine/output/sound_values.h"
 #include "engine/query/query.h"
 #include "io/folder.h"
 #include "io/folder_target.h"
@@ -145,7 +146,8 @@ Summary write(arrow::RecordBatchReader& batches, const std::string& output_path,
       return batch;
     });
 
-    const Summary summary = output->pour_batches(schema, schema, next);
+    const Summary summary =
+        output->pour(schema, schema, with_text_required(regroup(next, output->part_size())));
     output->verify();
     check_stop(run.stop);
     output->commit();

@@ -11,6 +11,7 @@
 #include "schema/string_forms.h"
 #include "values/coded.h"
 #include "values/column_parser.h"
+#include "values/list_items.h"
 #include "values/print.h"
 #include "values/type_text.h"
 
@@ -80,9 +81,15 @@ ArrayPtr to_dictionary(ArrayPtr array, const TypePtr& type) {
     array = unwrap(arrow::compute::DictionaryEncode(array)).make_array();
   }
   const auto& encoded = as<arrow::DictionaryArray>(array);
+  ArrayPtr indices;
+  try {
+    indices = recast(encoded.indices(), wanted.index_type());
+  } catch (const Error&) {
+    throw Error("there are more different values than " + type_text(*type) + " can number",
+                "--cast gives the column the type of its values, or a wider dictionary");
+  }
   return std::make_shared<arrow::DictionaryArray>(
-      type, recast(encoded.indices(), wanted.index_type()),
-      recast(encoded.dictionary(), wanted.value_type()));
+      type, indices, recast(encoded.dictionary(), wanted.value_type()));
 }
 
 struct Lists {
@@ -91,25 +98,21 @@ struct Lists {
 };
 
 template <class Concrete>
-Lists flatten(const Concrete& array) {
-  Lists lists;
-  for (int64_t i = 0; i < array.length(); ++i) {
-    lists.lengths.push_back(array.IsValid(i) ? array.value_length(i) : 0);
+Lists flatten(const ArrayPtr& array) {
+  Lists lists{.values = list_items(array)};
+  for (int64_t i = 0; i < array->length(); ++i) {
+    lists.lengths.push_back(array->IsValid(i) ? as<Concrete>(array).value_length(i) : 0);
   }
-  // Arrow would build the empty array anew, which it cannot do for extension types.
-  const bool is_empty =
-      std::ranges::all_of(lists.lengths, [](int64_t length) { return length == 0; });
-  lists.values = is_empty ? array.values()->Slice(0, 0) : unwrap(array.Flatten());
   return lists;
 }
 
 Lists flatten_lists(const ArrayPtr& array) {
   switch (array->type_id()) {
-    case Type::LARGE_LIST: return flatten(as<arrow::LargeListArray>(array));
-    case Type::LIST_VIEW: return flatten(as<arrow::ListViewArray>(array));
-    case Type::LARGE_LIST_VIEW: return flatten(as<arrow::LargeListViewArray>(array));
-    case Type::FIXED_SIZE_LIST: return flatten(as<arrow::FixedSizeListArray>(array));
-    default: return flatten(as<arrow::ListArray>(array));
+    case Type::LARGE_LIST: return flatten<arrow::LargeListArray>(array);
+    case Type::LIST_VIEW: return flatten<arrow::ListViewArray>(array);
+    case Type::LARGE_LIST_VIEW: return flatten<arrow::LargeListViewArray>(array);
+    case Type::FIXED_SIZE_LIST: return flatten<arrow::FixedSizeListArray>(array);
+    default: return flatten<arrow::ListArray>(array);
   }
 }
 

@@ -175,7 +175,7 @@ SchemaPtr DataSet::schema(const RunOptions& run) const {
   if (is_url(name_) && files.size() > size_t{2} * kSample) {
     files.erase(files.begin() + kSample, files.end() - kSample);
   }
-  const RunOptions quiet{.threads = run.threads, .memory = run.memory};
+  const RunOptions quiet{.threads = run.threads, .memory = run.memory, .stop = run.stop};
   try {
     return Table({name_}, {}, quiet, {.files = &files}).schema();
   } catch (Error& error) {

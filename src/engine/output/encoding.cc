@@ -9,6 +9,7 @@
 
 #include "core/strings.h"
 #include "engine/batches.h"
+#include "engine/output/sound_values.h"
 #include "io/wrapping.h"
 #include "schema/stored_types.h"
 
@@ -193,6 +194,7 @@ void Encoding::encode(Part& part, const PartSize& size, const EncodedSink& sink)
         encoder = take_encoder();
         encoded = std::make_unique<Encoded>();
       }
+      if (!kind_.format.is_text()) require_promised_values(*slice.batch);
       encoder->add(*recast(*slice.batch, stored_, encoder->takes_codes()));
       if (kind_.options.verify) encoded->digest.add(*slice.batch);
       encoded->rows += slice.rows;

@@ -216,7 +216,10 @@ void PartitionFiles::close_file(File& file) {
             .schema = plan_.schema,
             .options = plan_.kind.options,
             .companion = companion_.value_or(Companion()).text},
-           file.digest, {.threads = is_small ? 1 : plan_.run.threads, .memory = plan_.run.memory});
+           file.digest,
+           {.threads = is_small ? 1 : plan_.run.threads,
+            .memory = plan_.run.memory,
+            .stop = plan_.run.stop});
   }
   const std::scoped_lock lock(mutex_);
   paths_.push_back(file.path);

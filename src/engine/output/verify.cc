@@ -137,8 +137,9 @@ void require_verifiable(const WriteOptions& options) {
 void verify(const WrittenFile& file, const Digest& written, const RunOptions& run) {
   require_verifiable(file.options);
   try {
-    in_file(file.name,
-            [&] { compare(file, written, {.threads = run.threads, .memory = run.memory}); });
+    in_file(file.name, [&] {
+      compare(file, written, {.threads = run.threads, .memory = run.memory, .stop = run.stop});
+    });
   } catch (Error& error) {
     Problem& problem = error.problem();
     problem.reason = "the output does not read back as it was written: " + problem.reason;

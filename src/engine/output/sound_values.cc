@@ -1,0 +1,146 @@
+#include "engine/output/sound_values.h"
+
+#include <arrow/array.h>
+#include <arrow/extension_type.h>
+#include <arrow/record_batch.h>
+#include <arrow/type_traits.h>
+#include <simdutf.h>
+
+#include <algorithm>
+
+#include "core/check.h"
+#include "engine/part_around.h"
+#include "formats/validate.h"
+#include "schema/carry.h"
+#include "values/list_items.h"
+
+namespace decant {
+namespace {
+
+using arrow::Type;
+
+template <class Concrete>
+const Concrete& as(const ArrayPtr& array) {
+  return static_cast<const Concrete&>(*array);
+}
+
+bool has_bitmap(const arrow::DataType& type) {
+  return arrow::internal::may_have_validity_bitmap(type.storage_id());
+}
+
+ArrayPtr storage_of(const ArrayPtr& array) {
+  return array->type_id() == Type::EXTENSION ? as<arrow::ExtensionArray>(array).storage() : array;
+}
+
+/// The values of a struct's field, null where the struct is.
+ArrayPtr field_values(const ArrayPtr& array, int field) {
+  const auto& structs = as<arrow::StructArray>(array);
+  return has_bitmap(*structs.field(field)->type()) ? unwrap(structs.GetFlattenedField(field))
+                                                   : structs.field(field);
+}
+
+/// Most fields promise nothing, and most that do have no bitmap of nulls.
+bool may_break_promise(const arrow::ArrayData& data, const arrow::Field& field) {
+  if (!field.nullable() && data.MayHaveNulls()) return true;
+  const arrow::DataType* type = field.type().get();
+  if (type->id() == Type::EXTENSION) {
+    type = static_cast<const arrow::ExtensionType*>(type)->storage_type().get();
+  }
+  for (size_t i = 0; i < std::min(data.child_data.size(), type->fields().size()); ++i) {
+    if (may_break_promise(*data.child_data[i], *type->fields()[i])) return true;
+  }
+  return false;
+}
+
+/// `excused` of the nulls lie under null structs.
+void require_promised(const ArrayPtr& values, const arrow::Field& field, int64_t excused = 0) {
+  if (!may_break_promise(*values->data(), field)) return;
+  if (!field.nullable() && values->null_count() > excused) {
+    throw Error("a value is null, and its field says that none is",
+                "--cast COLUMN=TYPE lets a column have nulls");
+  }
+  const ArrayPtr array = storage_of(values);
+  const arrow::DataType& type = *array->type();
+  if (type.id() == Type::STRUCT) {
+    for (int i = 0; i < type.num_fields(); ++i) {
+      require_promised(field_values(array, i), *type.field(i), array->null_count());
+    }
+  } else if (arrow::is_list_like(type.id()) || arrow::is_list_view(type.id())) {
+    require_promised(list_items(array), *type.field(0));
+  }
+}
+
+void require_text_views(const arrow::StringViewArray& strings) {
+  for (int64_t i = 0; i < strings.length(); ++i) {
+    const std::string_view text = strings.IsValid(i) ? strings.GetView(i) : "";
+    if (simdutf::validate_utf8(text.data(), text.size())) continue;
+    require_utf8(*recast(strings.Slice(i, 1), arrow::utf8())->data());
+  }
+}
+
+bool is_text(const arrow::DataType& type) {
+  return arrow::is_string(type.id()) || type.id() == Type::STRING_VIEW;
+}
+
+void require_text_in(const ArrayPtr& values) {
+  if (!contains_type(*values->type(), is_text)) return;
+  const ArrayPtr array = storage_of(values);
+  const Type::type id = array->type_id();
+  if (id == Type::STRING_VIEW) {
+    require_text_views(as<arrow::StringViewArray>(array));
+  } else if (id == Type::STRUCT) {
+    for (int i = 0; i < array->num_fields(); ++i) require_text_in(field_values(array, i));
+  } else if (arrow::is_list_like(id) || arrow::is_list_view(id)) {
+    require_text_in(list_items(array));
+  } else if (id == Type::DICTIONARY) {
+    const ArrayPtr& entries = as<arrow::DictionaryArray>(array).dictionary();
+    require_text_in(entries->length() <= array->length() ? entries
+                                                         : recast(array, entries->type()));
+  } else if (id == Type::RUN_END_ENCODED) {
+    require_text_in(as<arrow::RunEndEncodedArray>(array).LogicalValues());
+  } else if (arrow::is_union(id)) {
+    require_text_in(recast(array, arrow::struct_(array->type()->fields())));
+  } else {
+    require_utf8(*array->data());
+  }
+}
+
+void require_text(const arrow::RecordBatch& batch) {
+  for (int i = 0; i < batch.num_columns(); ++i) {
+    if (!contains_type(*batch.schema()->field(i)->type(), is_text)) continue;
+    try {
+      in_column(batch.column_name(i), [&] { require_text_in(batch.column(i)); });
+    } catch (Error& error) {
+      error.problem().hint = "--cast COLUMN=binary writes a top-level column's bytes";
+      throw;
+    }
+  }
+}
+
+class TextRequired final : public PartAround {
+ public:
+  using PartAround::PartAround;
+
+  void decode(const BatchSink& sink) override {
+    PartAround::decode([&](const BatchPtr& batch) {
+      require_text(*batch);
+      sink(batch);
+    });
+  }
+};
+
+}  // namespace
+
+void require_promised_values(const arrow::RecordBatch& batch) {
+  for (int i = 0; i < batch.num_columns(); ++i) {
+    const arrow::Field& field = *batch.schema()->field(i);
+    if (!may_break_promise(*batch.column_data()[i], field)) continue;
+    in_column(field.name(), [&] { require_promised(batch.column(i), field); });
+  }
+}
+
+OrderedWork::NextPart with_text_required(OrderedWork::NextPart parts) {
+  return each_inside<TextRequired>(std::move(parts));
+}
+
+}  // namespace decant
