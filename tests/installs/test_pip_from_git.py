@@ -38,7 +38,7 @@ def test_install(tmp_path, isolation):
     # The compiler's work is taken from `./dev build`, since doing it again takes many minutes.
     cached = {name: value for name, value in os.environ.items() if name.startswith("CCACHE_")}
     cached |= {"CMAKE_CXX_COMPILER_LAUNCHER": "ccache", "TMPDIR": str(tmp_path)}
-    cached |= {"CCACHE_BASEDIR": str(tmp_path)}
+    cached |= {"CCACHE_BASEDIR": str(tmp_path), "LANG": "C.UTF-8"}
     assert "CCACHE_SLOPPINESS" in cached, "run this through ./dev test --all"
     unneeded = [f"-Ccmake.define.CMAKE_DISABLE_FIND_PACKAGE_{n}=ON" for n in ("GTest", "Snappy")]
     install = ["install", "--no-index", "--find-links", ROOT / ".dev" / "backend", *isolation]
