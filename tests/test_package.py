@@ -97,6 +97,8 @@ def test_contents(wheel, target):
     with zipfile.ZipFile(wheel) as archive:
         licensed = {Path(name).parent.name for name in archive.namelist() if "/licenses/" in name}
     assert {"licenses", "libarrow", "libparquet", "libstdcxx", "fast_float", "nanobind"} <= licensed
+    rules = "share/zoneinfo/tzdata.zi"
+    assert (target / "decant" / rules).read_bytes() == (TOOLCHAIN / rules).read_bytes()
     toolchain = bytes(TOOLCHAIN.resolve())
     assert [p for p in target.rglob("*") if p.is_file() and toolchain in p.read_bytes()] == []
 

@@ -7,7 +7,7 @@ import struct
 import subprocess
 import sys
 import tempfile
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -93,6 +93,12 @@ def rename_libraries(path: Path, names: Mapping[str, str]) -> None:
             edits += ["--replace-needed", name, names[name]]
     if edits:
         _output("patchelf", *edits, path)
+
+
+def ask_first_for(path: Path, names: Sequence[str]) -> None:
+    # patchelf sorts the names of one call, and puts them before those that are there.
+    for name in reversed(names):
+        _output("patchelf", "--add-needed", name, path)
 
 
 def set_search_path(path: Path, folder: Path, origin: Path | None = None) -> None:
