@@ -4,8 +4,11 @@ include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-set_target_properties(decant PROPERTIES INSTALL_RPATH $ORIGIN/${bin_to_lib})
-set_target_properties(decant_shared PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+# One search path serves both the build and the installation. To make room for a second, CMake
+# would pad it with empty entries, and those have the loader look in the working folder.
+set_target_properties(decant PROPERTIES INSTALL_RPATH "$ORIGIN;$ORIGIN/${bin_to_lib}")
+set_target_properties(decant decant_shared PROPERTIES BUILD_WITH_INSTALL_RPATH ON
+  INSTALL_RPATH_USE_LINK_PATH ON)
 
 set(help_files)
 foreach(entry "decant.1;manual" "decant.bash;completions;bash" "_decant;completions;zsh"

@@ -1,8 +1,9 @@
 # Components that are installed only by name, and whose prefix is site-packages: "python" is the
 # package, "python311" a second module for it, and "wheel" what a wheel has in place of "runtime".
+# The files are copied as they are, and whatever makes a package sets their search paths.
 
 set(python COMPONENT python EXCLUDE_FROM_ALL)
-install(TARGETS decant_python DESTINATION decant ${python})
+install(PROGRAMS $<TARGET_FILE:decant_python> DESTINATION decant ${python})
 install(DIRECTORY decant DESTINATION . ${python} PATTERN __pycache__ EXCLUDE)
 
 # nanobind's stable ABI begins at Python 3.12, so the packages have this module beside that one.
@@ -21,7 +22,8 @@ if(DECANT_PYTHON311_INCLUDE)
     set_property(TARGET decant_python311 PROPERTY ${property} ${value})
   endforeach()
   target_link_libraries(decant_python311 PRIVATE decant_shared)
-  install(TARGETS decant_python311 DESTINATION decant COMPONENT python311 EXCLUDE_FROM_ALL)
+  install(PROGRAMS $<TARGET_FILE:decant_python311> DESTINATION decant
+    COMPONENT python311 EXCLUDE_FROM_ALL)
 endif()
 
 add_executable(launcher ${PROJECT_SOURCE_DIR}/tools/launcher.cc)

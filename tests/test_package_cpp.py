@@ -13,6 +13,14 @@ def test_example_builds_against_the_installed_package(tmp_path):
     check_cpp_example(prefix)
     assert run(prefix / "bin" / "decant", "--version", env=BARE).split() == ["decant", version()]
 
+    # An empty entry in a search path would stand for the working folder.
+    for program in (prefix / "bin" / "decant", ROOT / "build" / "release" / "decant"):
+        run(program, "--version", env={"LD_DEBUG": "libs", "LD_DEBUG_OUTPUT": "loader"})
+    tried = re.findall(
+        "trying file=(.)", "".join(log.read_text() for log in Path().glob("loader.*"))
+    )
+    assert set(tried) == {"/"}
+
     soname = "libdecant.so." + version().rpartition(".")[0]
     assert f"{soname} => {prefix}/lib/{soname}" in run("ldd", "build/fares")
     targets = (prefix / "lib" / "cmake" / "decant" / "decantTargets.cmake").read_text()

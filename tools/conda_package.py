@@ -60,8 +60,7 @@ def build(stage: Path, output: Path) -> Path:
         },
         "requirements": {
             # A Python without the GIL has no stable ABI.
-            "run": [*run, "tzdata", f"python {metadata['Requires-Python']}"],
-            "run_constraints": ["python-freethreading <0a0"],
+            "run": [*run, "tzdata", "python-gil", f"python {metadata['Requires-Python']}"],
             "run_exports": ['${{ pin_subpackage("decant-data", upper_bound="x.x") }}'],
         },
         "about": {

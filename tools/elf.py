@@ -96,9 +96,10 @@ def rename_libraries(path: Path, names: Mapping[str, str]) -> None:
 
 
 def ask_first_for(path: Path, names: Sequence[str]) -> None:
-    # patchelf sorts the names of one call, and puts them before those that are there.
-    for name in reversed(names):
-        _output("patchelf", "--add-needed", name, path)
+    # patchelf sorts the names that it adds, so numbers hold their places.
+    places = {f"{number:04}": name for number, name in enumerate(names)}
+    _output("patchelf", *(word for place in places for word in ("--add-needed", place)), path)
+    rename_libraries(path, places)
 
 
 def set_search_path(path: Path, folder: Path, origin: Path | None = None) -> None:
