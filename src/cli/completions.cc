@@ -13,8 +13,9 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-const std::map<std::string, decltype(&bash_script)> kShells{
-    {"bash", bash_script}, {"fish", fish_script}, {"zsh", zsh_script}};
+std::map<std::string, decltype(&bash_script)> shells() {
+  return {{"bash", bash_script}, {"fish", fish_script}, {"zsh", zsh_script}};
+}
 
 Words format_names(bool to_write) {
   Words names;
@@ -74,7 +75,7 @@ Completion completion_of(const Command& command, Arguments& unused) {
                                            .kind = Option::Kind::kFlag,
                                            .help = "Print the options and examples"}});
   if (&command == &kCompletions) {
-    completion.operands.words = kShells | std::views::keys | std::ranges::to<Words>();
+    completion.operands.words = shells() | std::views::keys | std::ranges::to<Words>();
   } else {
     completion.operands.is_path = !operands_of(command).name.empty();
   }
@@ -83,13 +84,13 @@ Completion completion_of(const Command& command, Arguments& unused) {
 
 void run(Arguments& arguments) {
   const std::string name = join(arguments.paths, " ");
-  const auto shell = kShells.find(name);
-  if (shell == kShells.end())
+  const auto scripts = shells();
+  if (!scripts.contains(name))
     throw Error("completions are for bash, fish or zsh, not " + in_quotes(name));
   Arguments unused;
   std::vector<Completion> completions;
   for (const Command* command : commands()) completions.push_back(completion_of(*command, unused));
-  arguments.show({.text = shell->second(completions)});
+  arguments.show({.text = scripts.at(name)(completions)});
 }
 
 }  // namespace

@@ -10,9 +10,8 @@ def test_fresh_environment(tmp_path):
     channel = package("conda", tmp_path / "dist").parent.parent
     prefix = tmp_path / "env"
     installer = next(filter(None, map(shutil.which, ["micromamba", "mamba", "conda"])))
-    # Making the toolchain has left all that is needed in the package cache.
-    channels = ["--offline", "--override-channels", "-c", channel.as_uri(), "-c", "conda-forge"]
-    run(installer, "create", "--yes", "--prefix", prefix, *channels, "decant-data")
+    channels = ["--override-channels", "-c", channel.as_uri(), "-c", "conda-forge"]
+    run(installer, "create", "--yes", "--prefix", prefix, *channels, "decant-data", "python=3.11")
     check_prefix(prefix)
 
     [module, *_] = prefix.glob("lib/python3.*/site-packages/decant/_native*.so")
