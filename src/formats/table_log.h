@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -52,6 +53,9 @@ class LoggedTable {
   /// The table and `columns` outlive it.
   [[nodiscard]] virtual std::unique_ptr<Scan> scan(const ColumnChoice& columns) const = 0;
 
+  /// What `TableLog::open_excerpt` needs to read only these files, without the log.
+  [[nodiscard]] virtual std::string excerpt(std::span<const size_t> files) const = 0;
+
   /// Reads every commit up to this version that the log still has.
   [[nodiscard]] virtual LogReport describe() const = 0;
 };
@@ -61,6 +65,8 @@ struct TableLog {
   std::string_view title;   ///< Such as "a Delta Lake table".
   /// At `--version`, or else the latest.
   std::shared_ptr<const LoggedTable> (*open)(const std::string& folder, const ReadOptions&);
+  std::shared_ptr<const LoggedTable> (*open_excerpt)(const std::string& folder,
+                                                     std::string_view excerpt, const ReadOptions&);
 };
 
 /// Opens a file that a log names. If it is not there, the table is at fault and not the system.

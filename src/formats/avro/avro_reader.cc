@@ -9,6 +9,7 @@
 #include "formats/avro/binary.h"
 #include "formats/avro/container.h"
 #include "formats/avro/decoder.h"
+#include "formats/portion.h"
 #include "schema/avro_types.h"
 
 namespace decant::avro {
@@ -30,7 +31,7 @@ bool wants_uuids_as_text(const ColumnChoice& choice, const std::string& name) {
   return wanted && contains_type(*wanted, is_string) && !contains_type(*wanted, is_uuid);
 }
 
-class AvroReader final : public Reader {
+class AvroReader final : public Reader, public Divisible {
  public:
   explicit AvroReader(const ReadRequest& request)
       : source_(request.source),
@@ -64,9 +65,15 @@ class AvroReader final : public Reader {
   [[nodiscard]] SchemaPtr schema() const override { return schema_; }
   [[nodiscard]] SchemaPtr batch_schema() const override { return batch_schema_; }
 
+  bool divide(Portion& portion) override {
+    portion_ = &portion;
+    return true;
+  }
+
   void start(const PartSize& size) override {
     size_ = size;
     walk_.emplace(*source_, header_);
+    if (portion_ != nullptr) walk_->keep_between(portion_->begin, portion_->end);
     problem_.reset();
   }
 
@@ -176,6 +183,7 @@ class AvroReader final : public Reader {
   SchemaPtr batch_schema_;
   std::vector<Rebasing> rebasings_;
   bool rows_are_empty_;
+  const Portion* portion_ = nullptr;
   PartSize size_{};
   std::optional<BlockWalk> walk_;
   std::optional<Problem> problem_;

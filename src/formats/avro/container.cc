@@ -9,6 +9,7 @@
 
 #include "core/strings.h"
 #include "formats/avro/binary.h"
+#include "formats/portion.h"
 #include "formats/validate.h"
 #include "schema/avro_types.h"
 #include "schema/stored_types.h"
@@ -156,9 +157,23 @@ const char* BlockWalk::bytes_at(int64_t offset, size_t size) {
   return window_.data() + (offset - window_offset_);
 }
 
+int64_t BlockWalk::first_block_from(int64_t offset) const {
+  constexpr int64_t kStep = int64_t{256} << 10;
+  if (offset <= offset_) return offset_;
+  for (offset -= kSyncSize; offset < end_; offset += kStep) {
+    const size_t found = source_->read_text(offset, kStep + kSyncSize - 1).find(sync_);
+    if (found != std::string::npos) return offset + static_cast<int64_t>(found) + kSyncSize;
+  }
+  return end_;
+}
+
+void BlockWalk::keep_between(int64_t begin, int64_t end) {
+  std::tie(offset_, end_) = std::pair(first_block_from(begin), first_block_from(end));
+}
+
 std::optional<Block> BlockWalk::next() {
   const int64_t file_size = source_->size().value_or(0);
-  if (offset_ == file_size) return std::nullopt;
+  if (offset_ == end_) return std::nullopt;
   return at_byte(offset_, [&] {
     const char* const start = bytes_at(offset_, 2 * kLongestLong);
     const char* at = start;
@@ -180,6 +195,7 @@ std::optional<Block> BlockWalk::next() {
     }
     if (std::cmp_greater(size, kLargestBlock)) throw Error("the Avro block here is over 2 GB");
     offset_ = block.data_offset + size + kSyncSize;
+    if (offset_ > end_) refuse_false_marker();
     return block;
   });
 }

@@ -53,16 +53,20 @@ class BlockWalk {
   BlockWalk(Source& source, const Header& header)
       : source_(&source), sync_(header.sync), offset_(header.size) {}
 
+  /// Goes only through the blocks that start in this range of bytes.
+  void keep_between(int64_t begin, int64_t end);
   /// Nothing at the end. Throws unless the block is all there, with the marker after it.
   std::optional<Block> next();
   [[nodiscard]] double fraction() const { return source_->fraction_at(offset_).value_or(1); }
 
  private:
   const char* bytes_at(int64_t offset, size_t size);
+  [[nodiscard]] int64_t first_block_from(int64_t offset) const;
 
   Source* source_;
   std::string sync_;
   int64_t offset_;
+  int64_t end_ = source_->size().value_or(0);
   Bytes window_;
   int64_t window_offset_ = 0;
 };

@@ -15,8 +15,10 @@ std::unique_ptr<Reader> refuse_file(const ReadRequest& /*request*/) {
 }  // namespace
 
 Format delta_format() {
-  static constexpr TableLog kLog{
-      .folder = delta::kLogFolder, .title = "a Delta Lake table", .open = delta::DeltaTable::open};
+  static constexpr TableLog kLog{.folder = delta::kLogFolder,
+                                 .title = "a Delta Lake table",
+                                 .open = delta::DeltaTable::open,
+                                 .open_excerpt = delta::DeltaTable::open_excerpt};
   return {.name = "delta",
           .description = "Delta Lake table",
           .extensions = {"delta"},

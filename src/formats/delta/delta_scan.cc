@@ -13,6 +13,7 @@
 #include "formats/narrowing.h"
 #include "formats/parquet/describe.h"
 #include "formats/parquet/parquet_reader.h"
+#include "formats/portion.h"
 #include "schema/carry.h"
 #include "values/take.h"
 
@@ -22,7 +23,7 @@ namespace {
 using PlanPtr = std::shared_ptr<const FilePlan>;
 
 /// A data file's reader, which answers as the table.
-class FileReader final : public Reader {
+class FileReader final : public Reader, public Divisible {
  public:
   FileReader(std::unique_ptr<Reader> file, PlanPtr plan, SchemaPtr schema, SchemaPtr batch_schema)
       : file_(std::move(file)),
@@ -36,6 +37,7 @@ class FileReader final : public Reader {
   void skip_by(const std::shared_ptr<const Filter>& filter) override {
     file_->skip_by(filter ? plan_->hint_for(filter, *batch_schema_) : nullptr);
   }
+  bool divide(Portion& portion) override { return decant::divide(*file_, portion); }
   void start(const PartSize& size) override { file_->start(size); }
   std::unique_ptr<Part> next_part() override { return file_->next_part(); }
 

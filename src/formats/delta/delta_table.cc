@@ -10,6 +10,7 @@
 
 #include "core/check.h"
 #include "expressions/filter.h"
+#include "formats/delta/action_text.h"
 #include "formats/delta/file_facts.h"
 #include "formats/delta/log_files.h"
 #include "formats/delta/stored_columns.h"
@@ -70,9 +71,35 @@ std::shared_ptr<const LoggedTable> DeltaTable::open(const std::string& folder,
   });
 }
 
+std::string DeltaTable::excerpt(std::span<const size_t> files) const {
+  std::string lines =
+      action_text(snapshot_.protocol) + "\n" + action_text(snapshot_.metadata) + "\n";
+  for (const size_t place : files) {
+    FileAction file = snapshot_.files[place];
+    // A file that is left out may be the one that makes the types the stored ones.
+    if (!has_original_types_) file.tags.clear();
+    lines += add_text(file) + "\n";
+  }
+  return lines;
+}
+
+std::shared_ptr<const LoggedTable> DeltaTable::open_excerpt(const std::string& folder,
+                                                            std::string_view excerpt,
+                                                            const ReadOptions& options) {
+  Actions actions;
+  actions.parse(excerpt);
+  Snapshot snapshot{.root = folder,
+                    .protocol = actions.protocol.value_or(Protocol()),
+                    .metadata = actions.metadata.value_or(Metadata()),
+                    .files = std::move(actions.adds)};
+  snapshot.schema = TableSchema(snapshot.metadata, snapshot.protocol);
+  return std::make_shared<DeltaTable>(std::move(snapshot), options.follow_links);
+}
+
 DeltaTable::DeltaTable(Snapshot snapshot, bool follows_links)
     : snapshot_(std::move(snapshot)),
       locator_(snapshot_.root, follows_links),
+      has_original_types_(has_original_types(snapshot_)),
       schema_(restored_schema(snapshot_)) {
   constexpr int64_t kMostRows = int64_t{1} << 40;
   const std::vector<std::optional<int64_t>> stored = stored_rows(snapshot_.files);

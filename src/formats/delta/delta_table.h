@@ -16,6 +16,9 @@ class DeltaTable final : public LoggedTable {
  public:
   static std::shared_ptr<const LoggedTable> open(const std::string& folder,
                                                  const ReadOptions& options);
+  static std::shared_ptr<const LoggedTable> open_excerpt(const std::string& folder,
+                                                         std::string_view excerpt,
+                                                         const ReadOptions& options);
   DeltaTable(Snapshot snapshot, bool follows_links);
 
   [[nodiscard]] const std::string& folder() const override { return snapshot_.root; }
@@ -25,6 +28,7 @@ class DeltaTable final : public LoggedTable {
   [[nodiscard]] std::vector<bool> may_keep(const Filter& filter,
                                            const arrow::Schema& schema) const override;
   [[nodiscard]] std::unique_ptr<Scan> scan(const ColumnChoice& columns) const override;
+  [[nodiscard]] std::string excerpt(std::span<const size_t> files) const override;
   [[nodiscard]] LogReport describe() const override;
 
  private:
@@ -34,6 +38,7 @@ class DeltaTable final : public LoggedTable {
 
   Snapshot snapshot_;
   Locator locator_;
+  bool has_original_types_;
   SchemaPtr schema_;
   std::vector<LoggedFile> files_;
   BatchPtr stored_partitions_;

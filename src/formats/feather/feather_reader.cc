@@ -11,6 +11,7 @@
 #include "core/check.h"
 #include "formats/batches_part.h"
 #include "formats/feather/feather.h"
+#include "formats/portion.h"
 #include "formats/validate.h"
 
 namespace decant {
@@ -34,12 +35,12 @@ T opened(arrow::Result<T> result) {
   return std::move(result).ValueUnsafe();
 }
 
-class IpcFileReader final : public Reader {
+class IpcFileReader final : public Reader, public Divisible {
  public:
   IpcFileReader(FilePtr file, const ColumnChoice& choice) : file_(std::move(file)) {
     const auto whole = open();
     schema_ = whole->schema();
-    batch_count_ = whole->num_record_batches();
+    batches_.second = batch_count_ = whole->num_record_batches();
     rows_ = opened(whole->CountRows());
     // Arrow misplaces the buffers of unions from before 1.0 when it reads only some fields.
     const bool reads_all =
@@ -56,17 +57,22 @@ class IpcFileReader final : public Reader {
   [[nodiscard]] SchemaPtr batch_schema() const override { return batch_schema_; }
   std::optional<int64_t> row_count() override { return rows_; }
 
+  bool divide(Portion& portion) override {
+    batches_ = portion.among(batch_count_);
+    return true;
+  }
+
   void start(const PartSize& size) override {
     const double share =
         std::min(static_cast<double>(size.rows) / static_cast<double>(rows_ + 1),
                  static_cast<double>(size.bytes) / static_cast<double>(unwrap(file_->GetSize())));
     step_ = std::max(1, static_cast<int>(std::lround(std::min(share, 1.0) * batch_count_)));
-    next_ = 0;
+    next_ = batches_.first;
   }
 
   std::unique_ptr<Part> next_part() override {
-    if (next_ == batch_count_) return nullptr;
-    const int first = std::exchange(next_, std::min(next_ + step_, batch_count_));
+    if (next_ == batches_.second) return nullptr;
+    const int first = std::exchange(next_, std::min(next_ + step_, batches_.second));
     return std::make_unique<Batches>(*this, first, next_);
   }
 
@@ -115,6 +121,7 @@ class IpcFileReader final : public Reader {
   SchemaPtr schema_;
   SchemaPtr batch_schema_;
   int batch_count_ = 0;
+  std::pair<int, int> batches_;  // Those that are read.
   int64_t rows_ = 0;
   int step_ = 1;
   int next_ = 0;

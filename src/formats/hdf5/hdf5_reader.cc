@@ -7,6 +7,7 @@
 #include "formats/hdf5/catalog.h"
 #include "formats/hdf5/driver.h"
 #include "formats/hdf5/hdf5.h"
+#include "formats/portion.h"
 
 namespace decant::hdf5 {
 namespace {
@@ -15,13 +16,13 @@ namespace {
 constexpr int64_t kBatchBytes = int64_t{1} << 20;
 constexpr int64_t kBatchRows = 8192;
 
-class Hdf5Reader final : public Reader {
+class Hdf5Reader final : public Reader, public Divisible {
  public:
   explicit Hdf5Reader(const ReadRequest& request) {
     const Turn turn;
     file_ = open_file({request.name, request.source, request.options.follow_links});
     Table table = open_table(file_, request.options.table, request.columns);
-    rows_ = table.rows;
+    read_.second = rows_ = table.rows;
     arrow::FieldVector fields;
     arrow::FieldVector wanted;
     for (Column& column : table.columns) {
@@ -44,8 +45,14 @@ class Hdf5Reader final : public Reader {
   [[nodiscard]] SchemaPtr batch_schema() const override { return batch_schema_; }
   std::optional<int64_t> row_count() override { return rows_; }
 
+  bool divide(Portion& portion) override {
+    read_ = portion.among(rows_);
+    portion.rows_before = read_.first;
+    return true;
+  }
+
   void start(const PartSize& size) override {
-    next_row_ = 0;
+    next_row_ = read_.first;
     if (row_bytes_ == 0) row_bytes_ = weigh_row();
     const int64_t most = std::max<int64_t>(std::min(size.rows, size.bytes / row_bytes_), 1);
     const int64_t parts = rows_ / most + (rows_ % most > 0 ? 1 : 0);
@@ -53,11 +60,11 @@ class Hdf5Reader final : public Reader {
   }
 
   std::unique_ptr<Part> next_part() override {
-    if (next_row_ == rows_) {
+    if (next_row_ == read_.second) {
       for (auto& [dataset, band] : last_bands_) band = nullptr;
       return nullptr;
     }
-    const int64_t count = std::min(part_rows_, rows_ - next_row_);
+    const int64_t count = std::min(part_rows_, read_.second - next_row_);
     return std::make_unique<Range>(*this, std::exchange(next_row_, next_row_ + count), count);
   }
 
@@ -120,7 +127,8 @@ class Hdf5Reader final : public Reader {
 
   Id file_;
   int64_t rows_ = 0;
-  std::vector<Column> columns_;  // The wanted ones.
+  std::pair<int64_t, int64_t> read_;  // From which row, and up to which.
+  std::vector<Column> columns_;       // The wanted ones.
   std::function<DataPtr(Rows&)> check_;
   SchemaPtr schema_;
   SchemaPtr batch_schema_;

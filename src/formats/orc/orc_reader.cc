@@ -11,6 +11,7 @@
 #include "formats/orc/orc.h"
 #include "formats/orc/pruning.h"
 #include "formats/orc/stripe_reader.h"
+#include "formats/portion.h"
 #include "schema/stored_types.h"
 #include "values/julian.h"
 
@@ -21,7 +22,7 @@ constexpr Sieve::BatchSize kBatchSize{.rows = 8192, .bytes = int64_t{4} << 20};
 /// A smaller part is not worth a thread.
 constexpr double kLeastPartBytes = 4 << 20;
 
-class OrcReader final : public Reader {
+class OrcReader final : public Reader, public Divisible {
  public:
   explicit OrcReader(const ReadRequest& request) : file_(request.source), tally_(request.tally) {
     if (is_hive_acid(file_)) {
@@ -43,6 +44,13 @@ class OrcReader final : public Reader {
     plan_sources();
   }
 
+  bool divide(Portion& portion) override {
+    stripes_ = portion.among(std::ssize(file_.stripes));
+    int64_t& rows = portion.rows_before.emplace(0);
+    for (size_t i = 0; i < stripes_.first; ++i) rows += file_.stripes[i].rows;
+    return true;
+  }
+
   /// Parts are of one size, and as many as keep every thread busy to the end.
   void start(const PartSize& size) override {
     const auto rows = static_cast<double>(file_.rows);
@@ -52,14 +60,14 @@ class OrcReader final : public Reader {
     const double shared = std::ceil(parts / size.threads) * size.threads;
     if (rows * row_bytes_ >= shared * kLeastPartBytes) parts = shared;
     part_rows_ = static_cast<int64_t>(std::ceil(rows / std::max(parts, 1.0)));
-    next_stripe_ = 0;
+    next_stripe_ = stripes_.first;
     next_row_ = rows_planned_ = 0;
     cache_ = nullptr;
   }
 
   std::unique_ptr<Part> next_part() override {
     auto part = std::make_unique<Ranges>(*this);
-    while (next_stripe_ < file_.stripes.size()) {
+    while (next_stripe_ < stripes_.second) {
       const StripeInformation& stripe = file_.stripes[next_stripe_];
       if (!cache_) begin_stripe(stripe);
       const int64_t end = next_row_ + next_range_rows(stripe);
@@ -196,6 +204,7 @@ class OrcReader final : public Reader {
   std::unique_ptr<Pruner> pruner_;
 
   int64_t part_rows_ = 0;
+  std::pair<size_t, size_t> stripes_{0, file_.stripes.size()};
   size_t next_stripe_ = 0;
   int64_t next_row_ = 0;
   int64_t rows_planned_ = 0;

@@ -9,6 +9,7 @@
 #include "formats/parquet/assembler.h"
 #include "formats/parquet/parquet.h"
 #include "formats/parquet/row_ranges.h"
+#include "formats/portion.h"
 #include "io/held_source.h"
 
 namespace decant {
@@ -33,7 +34,7 @@ class ChunkCursor final : public ColumnCursor {
   Assembler assembler_;
 };
 
-class ParquetReader final : public Reader {
+class ParquetReader final : public Reader, public Divisible {
  public:
   ParquetReader(std::unique_ptr<const ParquetFile> file, Tally& tally, ParquetRows rows)
       : owned_file_(std::move(file)),
@@ -62,9 +63,17 @@ class ParquetReader final : public Reader {
     }
   }
 
+  bool divide(Portion& portion) override {
+    groups_ = portion.among(file_.group_count());
+    if (rows_.deleted) return true;
+    int64_t& rows = portion.rows_before.emplace(0);
+    for (int i = 0; i < groups_.first; ++i) rows += file_.group(i).rows;
+    return true;
+  }
+
   void start(const PartSize& size) override {
     size_ = size;
-    next_group_ = 0;
+    next_group_ = groups_.first;
     waiting_.clear();
     taken_ = {};
   }
@@ -134,7 +143,7 @@ class ParquetReader final : public Reader {
 
   /// False if no range is left.
   bool plan_ranges() {
-    for (; waiting_.empty() && next_group_ < file_.group_count(); ++next_group_) {
+    for (; waiting_.empty() && next_group_ < groups_.second; ++next_group_) {
       if (file_.group(next_group_).rows == 0) continue;
       if (!pruner_ || pruner_->may_keep(next_group_)) {
         waiting_.append_range(cut_row_group(file_, next_group_, size_, pruner_.get()));
@@ -230,6 +239,7 @@ class ParquetReader final : public Reader {
   std::vector<ParquetFile::Column> probed_;  // The sieve's sources after the columns.
 
   PartSize size_{};
+  std::pair<int, int> groups_{0, file_.group_count()};
   int next_group_ = 0;
   std::deque<RowRange> waiting_;
   Taken taken_;  // Of the row group that is being committed.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "formats/portion.h"
 #include "formats/sequencefile/contents.h"
 #include "formats/sequencefile/record_reader.h"
 #include "formats/sequencefile/sequencefile.h"
@@ -89,7 +90,7 @@ class RecordsPart final : public Part {
   RecordDecoder::Report report_;
 };
 
-class SequenceReader final : public Reader {
+class SequenceReader final : public Reader, public Divisible {
  public:
   explicit SequenceReader(const ReadRequest& request)
       : source_(request.source),
@@ -106,9 +107,15 @@ class SequenceReader final : public Reader {
     return false;
   }
 
+  bool divide(Portion& portion) override {
+    if (!header_.marker.empty()) portion_ = &portion;
+    return portion_ != nullptr;
+  }
+
   void start(const PartSize& size) override {
     pass_ = std::make_shared<Pass>(*source_, header_, contents_, notices_);
     splitter_.emplace(*source_, header_, size, may_guess_);
+    if (portion_ != nullptr) pass_->end = splitter_->keep_between(portion_->begin, portion_->end);
     parts_ = 0;
   }
 
@@ -128,6 +135,7 @@ class SequenceReader final : public Reader {
   Header header_;
   Contents contents_;
   bool may_guess_ = true;
+  const Portion* portion_ = nullptr;
   std::shared_ptr<Pass> pass_;
   std::optional<Splitter> splitter_;
   int64_t parts_ = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "formats/portion.h"
 #include "formats/sequencefile/frames.h"
 
 namespace decant::sequencefile {
@@ -30,10 +31,20 @@ Splitter::Splitter(Source& source, const hadoop::Header& header, const PartSize&
       may_guess_(may_guess && !header.codec),
       offset_(header.size) {}
 
+int64_t Splitter::keep_between(int64_t begin, int64_t end) {
+  const auto marker_from = [&](int64_t from) {
+    return from <= offset_ ? offset_ : header_.find_sync(source_, from, end_).value_or(end_);
+  };
+  std::tie(offset_, end_) = std::pair(marker_from(begin), marker_from(end));
+  may_guess_ = false;
+  return offset_;
+}
+
 std::optional<Split> Splitter::next() {
   const int64_t begin = offset_;
-  if (begin >= window_.file_size()) return std::nullopt;
-  const int64_t limit = std::min(begin + most_bytes_, window_.file_size());
+  if (begin > end_ && end_ < window_.file_size()) refuse_false_marker();
+  if (begin >= end_) return std::nullopt;
+  const int64_t limit = std::min(begin + most_bytes_, end_);
   const bool is_guess = !is_exact_;
   int64_t rows = 0;
   try {

@@ -26,6 +26,9 @@ class Splitter {
  public:
   Splitter(Source& source, const hadoop::Header& header, const PartSize& size, bool may_guess);
 
+  /// Cuts only from the first marker after `begin` to the first after `end`, and guesses nothing.
+  /// Returns where that starts.
+  int64_t keep_between(int64_t begin, int64_t end);
   /// Nothing at the end. Damage is left for the part to find, after the rows before it.
   std::optional<Split> next();
   /// The splits so far turned out to end here.
@@ -45,6 +48,7 @@ class Splitter {
   int64_t most_bytes_;
   bool may_guess_;
   int64_t offset_;
+  int64_t end_ = window_.file_size();
   bool is_exact_ = true;
 };
 
