@@ -6,6 +6,7 @@
 
 #include "cli/command.h"
 
+#pragma GCC visibility push(default)
 namespace decant::cli {
 
 /// Null if the arguments asked for help or the version, which is then shown.
@@ -15,3 +16,4 @@ const Command* parse(int argc, char** argv, Arguments& arguments);
 std::optional<int64_t> parse_size(std::string text);
 
 }  // namespace decant::cli
+#pragma GCC visibility pop
