@@ -35,7 +35,7 @@ std::optional<Held> held_at(const std::string& path) {
               .changed_at = status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec};
 }
 
-/// Adds what is in `root`'s subfolder `inner`, apart from the folder `skipped`.
+/// Adds what is in `root`'s subfolder `inner`, apart from the paths that start as `skipped`.
 void add_holdings(const std::string& root, const std::string& inner, bool with_subfolders,
                   const std::string& skipped, Holdings& held) {
   std::error_code error;
@@ -45,7 +45,7 @@ void add_holdings(const std::string& root, const std::string& inner, bool with_s
   }
   for (const fs::directory_entry& entry : entries) {
     const std::optional<Held> found = held_at(entry.path());
-    if (!found || entry.path().native() == skipped) continue;
+    if (!found || (!skipped.empty() && entry.path().native().starts_with(skipped))) continue;
     const std::string path = joined_path(inner, entry.path().filename().native());
     held[path] = *found;
     if (with_subfolders && found->kind == Kind::kFolder)
@@ -82,6 +82,22 @@ class DiskFolder final : public FolderTarget {
     Holdings held;
     add_holdings(root_, {}, with_subfolders, work_.path(), held);
     return held;
+  }
+
+  [[nodiscard]] std::string scratch_path() const override {
+    return work_.path() + "-" + random_name();
+  }
+
+  void adopt(const std::string& file, int64_t size, const std::string& path) override {
+    if (held_at(file).value_or(Held{.size = -1}).size != size) {
+      throw Error(Problem{.reason = "another machine wrote this file, and it is missing or cut",
+                          .hint = "all machines must see the output's folder at the same path",
+                          .file = file});
+    }
+    std::error_code ignored;
+    fs::create_directories(staged(parent_path(path)), ignored);
+    if (!rename_to_free(file, staged(path)))
+      fail_system("cannot create", joined_path(name(), path));
   }
 
  private:

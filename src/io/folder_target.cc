@@ -64,17 +64,35 @@ class StoreFolder final : public FolderTarget {
     Holdings held;
     if (!find_entry(name())) return held;
     for (const Entry& entry : list_folder(name(), with_subfolders)) {
+      if (entry.is_folder && entry.path.starts_with(kScratch)) continue;
       held[entry.path] = {.kind = entry.is_folder ? Held::Kind::kFolder : Held::Kind::kFile,
                           .size = entry.size.value_or(0)};
     }
     return held;
   }
 
+  [[nodiscard]] std::string scratch_path() const override {
+    return joined_path(name(), std::string(kScratch) + random_name());
+  }
+
+  void adopt(const std::string& file, int64_t size, const std::string& path) override {
+    adopted_[joined_path(stage_, path)] = {.path = file, .size = size};
+  }
+
  private:
+  static constexpr std::string_view kScratch = ".decant-";
+
   bool swap_in(const FolderChange& /*change*/, const Holdings& /*held*/) override { return false; }
 
   void put(const std::string& staged, const std::string& path) override {
-    upload(*open_source(staged, /*single_pass=*/false), joined_path(name(), path));
+    constexpr int64_t kLargestCopy = int64_t{5} << 30;  // S3's limit.
+    const std::string url = joined_path(name(), path);
+    const auto adopted = adopted_.find(staged);
+    if (adopted == adopted_.end()) return upload(*open_source(staged, /*single_pass=*/false), url);
+    const Entry& object = adopted->second;
+    if (object.size > kLargestCopy) return upload(*open_object(object.path, object.size), url);
+    const StorePath from(object.path);
+    in_file(url, [&] { check(from.store->CopyFile(from.path, StorePath(url).path)); });
   }
 
   void remove(const std::string& path, Held::Kind kind) override {
@@ -88,9 +106,10 @@ class StoreFolder final : public FolderTarget {
   }
 
   /// A request is mostly waiting.
-  [[nodiscard]] int width() const override { return 8; }
+  [[nodiscard]] int width() const override { return adopted_.empty() ? 8 : 64; }
 
   std::string stage_;
+  std::map<std::string, Entry> adopted_;  // By their paths in the stage.
 };
 
 }  // namespace

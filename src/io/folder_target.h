@@ -49,6 +49,11 @@ class FolderTarget {
   /// Empty if there is no folder yet.
   [[nodiscard]] virtual Holdings list(bool with_subfolders) const = 0;
 
+  /// A new hidden path where other machines can write files for `adopt`. `list` leaves it out.
+  [[nodiscard]] virtual std::string scratch_path() const = 0;
+  /// Takes a file from such a place as if it had been written to `path` in the stage.
+  virtual void adopt(const std::string& file, int64_t size, const std::string& path) = 0;
+
   /// Empties the stage.
   void restart() const;
   /// Ends with `_SUCCESS`. Refuses if a file to remove has changed, and keeps whatever else came.

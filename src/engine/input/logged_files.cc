@@ -34,6 +34,18 @@ void require_suitable_options(std::span<const FoundFile> files, const ReadOption
   }
 }
 
+std::vector<FoundFile> files_of(FoundFile folder) {
+  folder.size = 0;
+  std::vector<FoundFile> files(std::max<size_t>(folder.table->files().size(), 1), folder);
+  for (size_t place = 0; const LoggedFile& logged : folder.table->files()) {
+    FoundFile& file = files[place];
+    file.path = logged.path;
+    file.size = logged.size;
+    file.place_in_table = place++;
+  }
+  return files;
+}
+
 std::vector<FoundFile> with_logged_files(std::vector<FoundFile> files, const ReadOptions& options) {
   require_suitable_options(files, options);
   if (std::ranges::none_of(files, &FoundFile::logged_format)) return files;
@@ -44,14 +56,7 @@ std::vector<FoundFile> with_logged_files(std::vector<FoundFile> files, const Rea
       continue;
     }
     file.table = file.logged_format->log->open(file.path, options);
-    file.size = 0;
-    if (file.table->files().empty()) all.push_back(file);
-    for (size_t place = 0; const LoggedFile& logged : file.table->files()) {
-      file.path = logged.path;
-      file.size = logged.size;
-      file.place_in_table = place++;
-      all.push_back(file);
-    }
+    all.append_range(files_of(std::move(file)));
   }
   return all;
 }

@@ -16,6 +16,9 @@ namespace decant {
 /// `--from` do not suit the inputs.
 std::vector<FoundFile> with_logged_files(std::vector<FoundFile> files, const ReadOptions& options);
 
+/// Those of the table that is open in `folder`.
+std::vector<FoundFile> files_of(FoundFile folder);
+
 /// Throws if `--version` or `--from` do not suit the inputs.
 void require_suitable_options(std::span<const FoundFile> files, const ReadOptions& options);
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <set>
 
 #include "core/check.h"
 #include "engine/input/logged_files.h"
@@ -41,14 +42,17 @@ void run_errands(OrderedWork::NextPart next_part, const Budget& budget) {
   OrderedWork(std::move(next_part), process, budget).next();
 }
 
+bool are_alike(const arrow::Schema& a, const arrow::Schema& b) {
+  const auto writable = [](const auto& field) { return writable_of(*field); };
+  return a.Equals(b) && avro_text_of(a) == avro_text_of(b) &&
+         std::ranges::equal(a.fields(), b.fields(), {}, writable, writable);
+}
+
 }  // namespace
 
 bool has_layout(const Reader& reader, const arrow::Schema& schema,
                 const arrow::Schema& batch_schema) {
-  const auto writable = [](const auto& field) { return writable_of(*field); };
-  return reader.schema()->Equals(schema) && reader.batch_schema()->Equals(batch_schema) &&
-         avro_text_of(*reader.schema()) == avro_text_of(schema) &&
-         std::ranges::equal(reader.schema()->fields(), schema.fields(), {}, writable, writable);
+  return are_alike(*reader.schema(), schema) && reader.batch_schema()->Equals(batch_schema);
 }
 
 Members::Members(std::span<const FoundFile> files, const ReadOptions& options,
@@ -100,9 +104,9 @@ std::shared_ptr<Reader> Members::reader_of(const Member& member) {
   const FoundFile& file = *member.file;
   if (!file.place_in_table) return read(open(member));
   return in_file(member.name, [&] {
-    return scans_.at(file.table.get())
-        ->open(*file.place_in_table,
-               open_logged_file(file, run_.on_explain ? &bytes_read_ : nullptr), tally_);
+    return logged_.at(file.table.get())
+        .scan->open(*file.place_in_table,
+                    open_logged_file(file, run_.on_explain ? &bytes_read_ : nullptr), tally_);
   });
 }
 
@@ -121,25 +125,28 @@ SchemaPtr Members::first_schema() {
   return nullptr;
 }
 
-std::pair<SchemaPtr, SchemaPtr> Members::shared(const Reader& reader) {
-  const SchemaPtr schema = reader.schema();
+std::pair<SchemaPtr, SchemaPtr> Members::shared(const SchemaPtr& schema,
+                                                const SchemaPtr& batch_schema) {
   size_t hash = 0;
   for (const auto& field : schema->fields()) {
     hash = 31 * hash + std::hash<std::string>()(field->name()) + field->type()->Hash();
   }
   for (auto [known, end] = schemas_.equal_range(hash); known != end; ++known) {
-    if (has_layout(reader, *known->second.first, *known->second.second)) return known->second;
+    const auto& [own, own_batch] = known->second;
+    if (are_alike(*schema, *own) && batch_schema->Equals(*own_batch)) return known->second;
   }
-  return schemas_.emplace(hash, std::pair(schema, reader.batch_schema()))->second;
+  return schemas_.emplace(hash, std::pair(schema, batch_schema))->second;
 }
 
 bool Members::look_in_log(Member& member) {
   const FoundFile& file = *member.file;
-  std::unique_ptr<LoggedTable::Scan>& scan = scans_[file.table.get()];
-  if (!scan) scan = file.table->scan(choice_);
+  auto& [scan, schemas] = logged_[file.table.get()];
+  if (!scan) {
+    scan = file.table->scan(choice_);
+    schemas = shared(file.table->schema(), scan->batch_schema());
+  }
   member.format = file.logged_format;
-  member.schema = file.table->schema();
-  member.batch_schema = scan->batch_schema();
+  std::tie(member.schema, member.batch_schema) = schemas;
   member.row_count = file.place_in_table ? file.table->files()[*file.place_in_table].rows : 0;
   return member.row_count.has_value();
 }
@@ -159,7 +166,8 @@ void Members::look_at(std::vector<Member*> members) {
       member.reader = reader ? reader : read(input);
       member.format = input.format;
       if (member.is_text()) return;
-      std::tie(member.schema, member.batch_schema) = shared(*reader);
+      std::tie(member.schema, member.batch_schema) =
+          shared(reader->schema(), reader->batch_schema());
       if (choice_.rows_only || members_.size() > 1) {
         member.row_count = in_file(member.name, [&] { return reader->row_count(); });
       }
@@ -187,6 +195,63 @@ void Members::update_texts() {
     member.schema = member.reader->schema();
     member.batch_schema = member.reader->batch_schema();
   }
+  for (auto& [member, family] : adopted_) {
+    if (!member.is_text()) continue;
+    member.schema = text_inputs_.typing(family).schema();
+    member.batch_schema = text_inputs_.typing(family).batch_schema();
+  }
+}
+
+std::vector<const Member*> Members::kinds() const {
+  std::vector<const Member*> kinds;
+  std::set<const arrow::Schema*> seen;
+  const auto note = [&](const Member& member) {
+    if (member.is_known() && seen.insert(member.schema.get()).second) kinds.push_back(&member);
+  };
+  std::ranges::for_each(adopted_, note, &Adopted::member);
+  std::ranges::for_each(members_, note);
+  return kinds;
+}
+
+bool Members::mix_text() const {
+  const auto is_typed = [](const Member& member) { return member.is_known() && !member.is_text(); };
+  const bool has_typed = std::ranges::any_of(members_, is_typed) ||
+                         std::ranges::any_of(adopted_, is_typed, &Adopted::member);
+  return text_inputs_.family_count() > (has_typed ? 0 : 1);
+}
+
+std::vector<MemberKind> Members::describe_kinds() const {
+  std::vector<MemberKind> described;
+  for (const Member* member : kinds()) {
+    MemberKind& kind = described.emplace_back(member->name, member->format);
+    if (member->is_text()) {
+      kind.family = text_inputs_.family_of(member->schema);
+    } else {
+      kind.schema = member->schema;
+      kind.batch_schema = member->batch_schema;
+    }
+  }
+  return described;
+}
+
+void Members::adopt(const MemberKind& kind) {
+  Member member{.file = nullptr, .place = -1, .name = kind.name, .format = kind.format};
+  if (!member.is_text()) {
+    std::tie(member.schema, member.batch_schema) = shared(kind.schema, kind.batch_schema);
+  }
+  const bool is_new = std::ranges::none_of(adopted_, [&](const Adopted& other) {
+    return member.is_text() ? other.family == kind.family : other.member.schema == member.schema;
+  });
+  if (is_new) adopted_.emplace_back(std::move(member), kind.family);
+}
+
+void Members::adopt_logged(Member& member) {
+  look_in_log(member);
+  if (!adopted_.empty() && adopted_.back().member.schema == member.schema) return;
+  adopt({.name = member.name,
+         .format = member.format,
+         .schema = member.schema,
+         .batch_schema = member.batch_schema});
 }
 
 }  // namespace decant

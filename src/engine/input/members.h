@@ -36,6 +36,15 @@ struct Member {
   std::optional<int64_t> row_count;
 };
 
+/// Files that are alike, as another machine can be told of them.
+struct MemberKind {
+  std::string name;  ///< Of the first.
+  const Format* format = nullptr;
+  std::string family;  ///< Of text, whose Typing has the schemas.
+  SchemaPtr schema;
+  SchemaPtr batch_schema;
+};
+
 /// A table's files, of which only a few are open at a time. The arguments outlive it.
 class Members {
  public:
@@ -58,6 +67,17 @@ class Members {
   /// Takes the schemas of the text files as they are now.
   void update_texts();
 
+  /// The first known member with each schema, after those that stand for adopted kinds.
+  [[nodiscard]] std::vector<const Member*> kinds() const;
+  /// Whether there is text beside typed files, or text of several families.
+  [[nodiscard]] bool mix_text() const;
+  [[nodiscard]] std::vector<MemberKind> describe_kinds() const;
+  /// Counts such files among the table's, though they are read elsewhere.
+  void adopt(const MemberKind& kind);
+  /// The same for a file that has a log, which makes it known.
+  void adopt_logged(Member& member);
+  void forget_adopted() { adopted_.clear(); }
+
   /// What the file says of its columns' types: see `TextInputs::proven_schema`.
   [[nodiscard]] SchemaPtr proven_schema(const Member& member) const {
     return text_inputs_.proven_schema(member.schema);
@@ -67,11 +87,20 @@ class Members {
   std::shared_ptr<Reader> reader_of(const Member& member);
 
  private:
+  struct Logged {
+    std::unique_ptr<LoggedTable::Scan> scan;
+    std::pair<SchemaPtr, SchemaPtr> schemas;
+  };
+  struct Adopted {
+    Member member;
+    std::string family;
+  };
+
   /// Takes what the log says. False if the file must be opened for its count of rows.
   bool look_in_log(Member& member);
   Input open(const Member& member);
   std::shared_ptr<Reader> read(const Input& input);
-  std::pair<SchemaPtr, SchemaPtr> shared(const Reader& reader);
+  std::pair<SchemaPtr, SchemaPtr> shared(const SchemaPtr& schema, const SchemaPtr& batch_schema);
 
   const ReadOptions& options_;
   const RunOptions& run_;
@@ -80,8 +109,9 @@ class Members {
   std::optional<Input> opened_;
   Tally tally_;
   std::atomic<int64_t> bytes_read_ = 0;
-  std::map<const LoggedTable*, std::unique_ptr<LoggedTable::Scan>> scans_;
+  std::map<const LoggedTable*, Logged> logged_;
   std::vector<Member> members_;
+  std::vector<Adopted> adopted_;
   std::unordered_multimap<size_t, std::pair<SchemaPtr, SchemaPtr>> schemas_;
 };
 

@@ -130,6 +130,7 @@ void PathColumns::add_column(const std::string& name, bool is_filename) {
     check(text ? texts.Append(*text) : texts.AppendNull());
   }
   column.values = column.texts = unwrap(texts.Finish());
+  column.is_always_null = column.texts->null_count() == column.texts->length();
   columns_.push_back(std::move(column));
 }
 
@@ -193,6 +194,23 @@ void PathColumns::choose_types(const arrow::Schema* a_file, bool keep_offsets) {
       return by_text_rules(column.texts, choice_.rules, keep_offsets && !choice_.computes_on(name));
     });
   }
+  chosen_ = columns_;
+}
+
+std::vector<PathColumns::Column> PathColumns::excerpt(std::span<const int32_t> places) const {
+  std::vector<Column> columns;
+  for (const Column& whole : chosen_) {
+    Column& column = columns.emplace_back(
+        Column{.field = whole.field,
+               .is_always_given = whole.is_always_given,
+               .is_always_null = whole.is_always_null,
+               .is_filename = whole.is_filename,
+               .position = whole.position,
+               .texts = arrow::MakeArray(take(whole.texts->data(), places)),
+               .values = arrow::MakeArray(take(whole.values->data(), places))});
+    for (const int32_t place : places) column.is_given.push_back(whole.is_given[place]);
+  }
+  return columns;
 }
 
 Buffer<int32_t> PathColumns::kept_files(const Expression& condition) const {
@@ -239,8 +257,7 @@ Names PathColumns::add_to(ColumnUnion& table) {
     if (held && !held->type()->Equals(column->field->type())) {
       set_values(*column, [&] {
         const bool is_text = with_plain_forms(held->type())->id() == arrow::Type::STRING;
-        const bool is_null = column->texts->null_count() == column->texts->length();
-        return partition_values(column->texts, is_text || is_null
+        return partition_values(column->texts, is_text || column->is_always_null
                                                    ? held->type()
                                                    : type_for_both(*held, column->field->type()));
       });

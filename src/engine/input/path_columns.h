@@ -15,6 +15,17 @@ namespace decant {
 /// one value for each file, by the file's place in the listing.
 class PathColumns {
  public:
+  struct Column {
+    std::shared_ptr<arrow::Field> field;
+    std::vector<bool> is_given;
+    bool is_always_given = true;
+    bool is_always_null = false;
+    bool is_filename = false;
+    size_t position = SIZE_MAX;
+    ArrayPtr texts;
+    ArrayPtr values;
+  };
+
   /// The arguments outlive it.
   PathColumns(std::span<const FoundFile> files, const ReadOptions& options,
               const ColumnChoice& choice);
@@ -30,6 +41,10 @@ class PathColumns {
 
   /// Takes the types that the user gave, else those that `a_file` records, else the text rules'.
   void choose_types(const arrow::Schema* a_file, bool keep_offsets);
+  /// The columns as `choose_types` left them, for only these files.
+  [[nodiscard]] std::vector<Column> excerpt(std::span<const int32_t> places) const;
+  /// In place of `choose_types`, where the files are those of an excerpt.
+  void adopt(const std::vector<Column>& excerpt) { chosen_ = columns_ = excerpt; }
   /// The places of the files that a condition keeps, which the paths decide.
   [[nodiscard]] Buffer<int32_t> kept_files(const Expression& condition) const;
   /// For each file, false if `filter` surely keeps none of its rows.
@@ -56,16 +71,6 @@ class PathColumns {
   [[nodiscard]] Constants constants(int32_t place, const arrow::Schema& table) const;
 
  private:
-  struct Column {
-    std::shared_ptr<arrow::Field> field;
-    std::vector<bool> is_given;
-    bool is_always_given = true;
-    bool is_filename = false;
-    size_t position = SIZE_MAX;
-    ArrayPtr texts;
-    ArrayPtr values;
-  };
-
   void add_column(const std::string& name, bool is_filename);
   void set_values(Column& column, const std::function<ArrayPtr()>& parse) const;
   [[nodiscard]] const Column* find(const std::string& path) const;
@@ -74,6 +79,7 @@ class PathColumns {
   const ReadOptions& options_;
   const ColumnChoice& choice_;
   std::vector<Column> columns_;
+  std::vector<Column> chosen_;  // Before the files' own columns had a say.
 };
 
 }  // namespace decant

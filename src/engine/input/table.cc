@@ -9,6 +9,7 @@
 
 #include "core/check.h"
 #include "engine/input/logged_files.h"
+#include "engine/input/sharing.h"
 #include "engine/input/table_pass.h"
 #include "engine/input/text_beside_strings.h"
 #include "schema/field_path.h"
@@ -43,17 +44,23 @@ Table::Table(const Inputs& inputs, const ReadOptions& options, const RunOptions&
       text_inputs_(options_, choice_, run, purpose.keep_offsets),
       members_(files_, options_, run, choice_, text_inputs_, opened),
       thinning_(purpose.thinning),
-      is_whole_(files_.size() == 1 && !options.limit && options.where.empty()) {
+      sharing_(purpose.sharing),
+      listed_(sharing_ != nullptr ? sharing_->listed : nullptr),
+      is_whole_((listed_ != nullptr ? listed_->is_one_file : files_.size() == 1) &&
+                !options.limit && options.where.empty()) {
   choice_.with_spellings = purpose.for_schema_file;
   if (purpose.demanded && purpose.find_provenance)
     choice_.foresee(*purpose.demanded, purpose.find_provenance);
+  if (listed_ != nullptr) path_columns_.adopt(listed_->path_columns);
   choice_.make_optional(path_columns_.names());
   if (!options.where.empty()) terms_ = Expression(options.where, "--where").terms();
   if (purpose.leaves_out) std::erase_if(terms_, purpose.leaves_out);
   choice_.computed_on = purpose.computed_on;
   for (const Expression& term : terms_) choice_.computed_on.append_range(term.paths());
-  const SchemaPtr a_file = path_columns_.has_partitions() ? members_.first_schema() : nullptr;
-  path_columns_.choose_types(a_file.get(), purpose.keep_offsets);
+  if (listed_ == nullptr) {
+    const SchemaPtr a_file = path_columns_.has_partitions() ? members_.first_schema() : nullptr;
+    path_columns_.choose_types(a_file.get(), purpose.keep_offsets);
+  }
   skip_partitions();
   skip_logged_partitions();
   for (Member& member : members_.all()) {
@@ -64,6 +71,10 @@ Table::Table(const Inputs& inputs, const ReadOptions& options, const RunOptions&
   // The limit counts the rows that are kept, which a reader does not know.
   if (!terms_.empty()) options_.limit.reset();
 
+  if (sharing_ != nullptr) {
+    begin_sharing();
+    return;
+  }
   // A pass that ends early would leave a guess unchecked.
   const bool may_guess = purpose.can_restart && !options.limit;
   guesses_files_ = may_guess && guess_from_sample();
@@ -101,11 +112,15 @@ void Table::skip_partitions() {
   terms_.erase(terms_.begin(), others.begin());
 }
 
+bool Table::is_one_logged_table() const {
+  if (listed_ != nullptr) return listed_->is_one_logged_table;
+  return files_[0].table && files_.back().table == files_[0].table;
+}
+
 /// Where the input is one table, as it is. Otherwise `skip_by_logs` finds most of the same.
 void Table::skip_logged_partitions() {
-  const auto& table = files_[0].table;
-  if (!table || files_.back().table != table || choice_.declared) return;
-  const arrow::RecordBatch& values = *table->partitions();
+  if (!is_one_logged_table() || choice_.declared) return;
+  const arrow::RecordBatch& values = *files_[0].table->partitions();
   const auto others = std::ranges::stable_partition(terms_, [&](const Expression& term) {
     return std::ranges::all_of(term.paths(), [&](const std::string& path) {
       return values.schema()->GetFieldIndex(path) >= 0 && !choice_.casts.contains(path);
@@ -155,13 +170,17 @@ bool Table::guess_from_sample() {
 
 void Table::look_at(const std::vector<Member*>& members, bool is_final) {
   members_.look_at(members);
-  const std::vector<Member*> texts = members_where(&Member::is_text);
   // A guess could clash with another input's types where the truth does not.
-  const bool is_mixed =
-      text_inputs_.family_count() > 1 || texts.size() < members_where(&Member::is_known).size();
-  text_inputs_.infer_types(is_final || is_mixed,
-                           [&] { run_pass(parts_of(texts, survey_size(run_), nullptr), run_); });
-  if (!is_mixed || texts.empty()) return;
+  const bool is_mixed = members_.mix_text();
+  text_inputs_.infer_types(is_final || is_mixed, [this] { survey_texts(); });
+  if (is_mixed) keep_texts_as_strings();
+}
+
+void Table::survey_texts() {
+  run_pass(parts_of(members_where(&Member::is_text), survey_size(run_), nullptr), run_);
+}
+
+void Table::keep_texts_as_strings() {
   members_.update_texts();
   keep_text_beside_strings(members_, choice_);
   text_inputs_.settle();
@@ -176,13 +195,23 @@ void Table::plan() {
   }
 }
 
-bool Table::look_further() {
-  const std::vector<Member*> unknown = members_where(std::not_fn(&Member::is_known));
-  if (!unknown.empty()) {
-    look_at(unknown, /*is_final=*/true);
-  } else if (std::exchange(takes_empty_as_null_, true)) {
-    return false;
+bool Table::look_at_the_rest() {
+  if (sharing_ != nullptr) {
+    if (!sharing_->survey || has_surveyed_all_) return false;
+    survey_elsewhere(members_where([](const Member&) { return true; }));
+    return true;
   }
+  const std::vector<Member*> unknown = members_where(std::not_fn(&Member::is_known));
+  if (unknown.empty()) return false;
+  // A survey passes over the columns that the types so far lack.
+  members_.look_at(unknown);
+  text_inputs_.settle();
+  look_at(unknown, /*is_final=*/true);
+  return true;
+}
+
+bool Table::look_further() {
+  if (!look_at_the_rest() && std::exchange(takes_empty_as_null_, true)) return false;
   plan();
   return true;
 }
@@ -210,6 +239,7 @@ void Table::make_plan() {
 bool Table::find_far_times() {
   const Names& mixed = plan_->mixed_units();
   if (mixed.size() == far_times_.size()) return false;
+  if (sharing_ != nullptr && sharing_->step != Sharing::Step::kFindFarTimes) return false;
   const auto is_converted = [&](const Member& member) {
     return is_read(member) && std::ranges::any_of(mixed, [&](const std::string& name) {
              const auto own = member.batch_schema->GetFieldByName(name);
@@ -265,7 +295,8 @@ OrderedWork::NextPart Table::parts_of(const std::vector<Member*>& members, const
                            .run = run_,
                            .has_met_other_schema = has_met_other_schema_,
                            .rejects = text_inputs_,
-                           .thinning = thinning_},
+                           .thinning = thinning_,
+                           .portion = sharing_ != nullptr ? sharing_->portion : nullptr},
                           {members.begin(), members.end()}, size);
 }
 
@@ -287,6 +318,7 @@ bool Table::revise_types() {
 
 bool Table::settle_types() {
   if (!is_guessing()) return false;
+  if (sharing_ != nullptr) return false;  // No one machine knows the truth.
   const SchemaPtr guess = plan_ ? plan_->wanted() : nullptr;
   const bool was_cut_short = has_met_other_schema_.exchange(false);
   guesses_files_ = false;

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,10 @@
 #include "engine/ordered_work.h"
 
 namespace decant {
+
+struct Findings;
+struct Listed;
+struct Sharing;
 
 /// What the table is opened for.
 struct Purpose {
@@ -32,6 +37,8 @@ struct Purpose {
   const std::vector<FoundFile>* files = nullptr;
   /// If set, only its stretches of those files are read.
   Thinning* thinning = nullptr;
+  /// Set where other machines read other files of the table. It outlives the table.
+  const Sharing* sharing = nullptr;
 };
 
 /// The inputs as one table, under `--select` and `--where`. `run` outlives it.
@@ -68,16 +75,45 @@ class Table {
   /// Gives the notices, and makes the rejects file appear.
   void finish();
 
+  // For a table that is shared: see sharing.h.
+
+  /// If not, only `findings` and `remarks` may be asked.
+  [[nodiscard]] bool is_planned() const { return plan_ != nullptr; }
+  void adopt(const Findings& findings);
+  /// Takes what its log says of the file at this place.
+  void adopt_logged(int32_t place);
+  void adopt(const Remarks& remarks) { text_inputs_.adopt(remarks); }
+  Findings findings();
+  [[nodiscard]] const Remarks& remarks() const { return text_inputs_.remarks(); }
+  [[nodiscard]] Listed listed(std::span<const int32_t> places) const;
+  /// False if the file's path or its table's log rule all its rows out.
+  [[nodiscard]] bool may_have_rows(int32_t place) const;
+  [[nodiscard]] bool mixes_time_units() const { return !plan_->mixed_units().empty(); }
+  /// Two tables with the same text here read a file alike.
+  [[nodiscard]] std::string reading_types() const;
+  /// After a whole pass: whether it ran under wrong types. No other pass may follow.
+  bool has_guessed_wrong() { return text_inputs_.revise_types(); }
+
  private:
+  void begin_sharing();
+  [[nodiscard]] bool infers_types() const;
+  void gather_evidence();
+  void survey_elsewhere(const std::vector<Member*>& members);
+  void settle_texts();
+
   std::vector<Member*> members_where(const std::function<bool(const Member&)>& test);
   /// Those that are read, or one that gives the columns where none is.
   std::vector<Member*> needed_members();
   [[nodiscard]] bool is_read(const Member& member) const;
+  [[nodiscard]] bool is_one_logged_table() const;
   void skip_partitions();
   void skip_logged_partitions();
   void skip_by_logs();
   bool guess_from_sample();
   void look_at(const std::vector<Member*>& members, bool is_final);
+  void survey_texts();
+  void keep_texts_as_strings();
+  bool look_at_the_rest();
   void plan();
   void make_plan();
   bool find_far_times();
@@ -93,6 +129,9 @@ class Table {
   TextInputs text_inputs_;
   Members members_;
   Thinning* thinning_;
+  const Sharing* sharing_;
+  const Listed* listed_;
+  bool has_surveyed_all_ = false;
   bool is_whole_;
   bool takes_empty_as_null_ = false;
   std::vector<Expression> terms_;

@@ -39,6 +39,15 @@ struct OpenFile {
       constants = pass.path_columns.constants(member.place, *pass.plan->wanted());
       if (plan->hint) reader->skip_by(plan->hint);
     }
+    if (pass.portion != nullptr) {
+      // A file that cannot be divided goes to its first portion.
+      if (!divide(*reader, *pass.portion) && pass.portion->begin > 0) {
+        reader = nullptr;
+        return;
+      }
+      rows = pass.portion->rows_before.value_or(0);
+      counts_from_start = pass.portion->begin == 0 || pass.portion->rows_before;
+    }
     if (pass.thinning != nullptr) thinned = &pass.thinning->begin(member.place, *reader);
     in_file(member.name, [&] { reader->start(size); });
   }
@@ -57,6 +66,7 @@ struct OpenFile {
   PathColumns::Constants constants;
   Thinning::File* thinned = nullptr;
   int64_t rows = 0;  // Committed.
+  bool counts_from_start = true;
 };
 
 /// A reader's part, with the table's columns, and its file's name in errors.
@@ -71,7 +81,8 @@ class FilePart final : public TablePart {
     rows_ = 0;
     rejects_.clear();
     part_->decode([&](const BatchPtr& batch) {
-      file_->pass.plan->pass_on(*batch, *file_->plan, file_->constants, kept_, sink);
+      const TablePlan* const plan = file_->pass.plan;
+      if (plan != nullptr) plan->pass_on(*batch, *file_->plan, file_->constants, kept_, sink);
       rows_ += batch->num_rows();
     });
   }
@@ -103,8 +114,8 @@ class FilePart final : public TablePart {
  private:
   void locate_in_file(Problem& problem) const {
     // A reader that skips rows does not say how many. Those of text skip none.
-    if (file_->plan != nullptr && file_->plan->hint && !file_->member.is_text())
-      problem.row.reset();
+    const bool skips = file_->plan != nullptr && file_->plan->hint && !file_->member.is_text();
+    if (skips || !file_->counts_from_start) problem.row.reset();
     if (problem.row) *problem.row += file_->rows;
     if (problem.file.empty()) problem.file = file_->member.name;
   }

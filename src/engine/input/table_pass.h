@@ -7,6 +7,7 @@
 #include "engine/input/table_plan.h"
 #include "engine/input/thinning.h"
 #include "engine/ordered_work.h"
+#include "formats/portion.h"
 
 namespace decant {
 
@@ -20,6 +21,7 @@ struct TablePass {
   std::atomic<bool>& has_met_other_schema;
   TextInputs& rejects;
   Thinning* thinning;
+  Portion* portion;  ///< Of the only file; null for all of it.
 };
 
 /// What `parts_of` gives.

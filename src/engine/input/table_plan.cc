@@ -38,11 +38,7 @@ bool keeps_nulls(const Expression& term, const arrow::Schema& table) {
 TablePlan::TablePlan(const Request& request) {
   const ColumnChoice& choice = request.choice;
   ColumnUnion columns(choice, request.far_times);
-  std::vector<const Member*> kinds;
-  for (const Member& member : request.members.all()) {
-    if (!member.is_known() || !files_.try_emplace(member.schema.get()).second) continue;
-    kinds.push_back(&member);
-  }
+  const std::vector<const Member*> kinds = request.members.kinds();
   for (const Member* member : kinds) {
     const SchemaPtr own = kinds.size() > 1 || request.takes_empty_as_null
                               ? request.members.proven_schema(*member)
@@ -51,8 +47,8 @@ TablePlan::TablePlan(const Request& request) {
   }
   mixed_units_ = columns.mixed_units();
 
-  const bool is_one_file = request.members.all().size() == 1 && !kinds[0]->file->table;
-  const std::string name = is_one_file ? kinds[0]->name : "";
+  const std::span<const Member> members = request.members.all();
+  const std::string name = members.size() == 1 && !members[0].file->table ? members[0].name : "";
   in_file(name, [&] {
     if (!choice.rows_only) left_out_ = request.path_columns.add_to(columns);
     for (const Expression& term : request.terms) {

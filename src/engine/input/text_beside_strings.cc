@@ -4,7 +4,6 @@
 #include <arrow/type_traits.h>
 
 #include <map>
-#include <set>
 
 #include "schema/carry.h"
 #include "schema/field_path.h"
@@ -21,14 +20,12 @@ void keep_text_beside_strings(const Members& members, ColumnChoice& choice) {
   };
   std::map<std::string, Uses> columns;
   std::map<std::string, Uses> nested;
-  std::set<const arrow::Schema*> seen;
-  for (const Member& member : members.all()) {
-    if (!member.is_known() || !seen.insert(member.schema.get()).second) continue;
-    for (const auto& field : members.proven_schema(member)->fields()) {
+  for (const Member* member : members.kinds()) {
+    for (const auto& field : members.proven_schema(*member)->fields()) {
       const auto note = [&](Uses& uses, const TypePtr& type) {
         const arrow::Type::type id = type->id();
         const bool was_text =
-            member.is_text() && (member.format->has_cells || arrow::is_temporal(id));
+            member->is_text() && (member->format->has_cells || arrow::is_temporal(id));
         if (id == arrow::Type::NA) return;
         (id == arrow::Type::STRING ? uses.as_string
          : was_text                ? uses.as_text

@@ -1,6 +1,5 @@
 #include "engine/output/folder_output.h"
 
-#include <arrow/record_batch.h>
 #include <arrow/type.h>
 #include <fmt/format.h>
 
@@ -9,9 +8,9 @@
 
 #include "core/check.h"
 #include "core/strings.h"
+#include "engine/output/file_demands.h"
 #include "engine/output/partition_notices.h"
 #include "engine/output/partitioner.h"
-#include "engine/part_around.h"
 #include "formats/hadoop/header.h"
 #include "io/folder.h"
 #include "io/source.h"
@@ -41,48 +40,6 @@ std::unique_ptr<FolderTarget> open_folder(const std::string& path, const WriteOp
   if (options.max_file_size.value_or(1) < 1) throw Error("--max-file-size must be at least 1");
   refuse_inside_logged_table(resolved_path(path));
   return FolderTarget::open(path, notify);
-}
-
-/// Reads all the parts.
-bool drains_empty(OrderedWork::NextPart& parts, const RunOptions& run) {
-  OrderedWork work(
-      std::exchange(parts, [] { return nullptr; }),
-      [](Part& part, const OrderedWork::Emit& emit) {
-        part.decode([&](const BatchPtr& batch) { emit({.rows = batch->num_rows()}); });
-      },
-      Budget(run));
-  while (const std::optional<Product> product = work.next()) {
-    if (product->rows > 0) return false;
-  }
-  return true;
-}
-
-class ProjectedPart final : public PartAround {
- public:
-  ProjectedPart(std::unique_ptr<Part> inner, const Projection* projection)
-      : PartAround(std::move(inner)), projection_(projection) {}
-  void decode(const BatchSink& sink) override {
-    PartAround::decode([&](const BatchPtr& batch) { sink(projection_->apply(*batch)); });
-  }
-
- private:
-  const Projection* projection_;
-};
-
-/// The columns that the files must have, and then the table's that name their folders.
-SchemaPtr with_keys(const arrow::Schema& demanded, const arrow::Schema& table,
-                    const std::vector<std::string>& keys) {
-  arrow::FieldVector fields = demanded.fields();
-  for (const std::string& key : keys) {
-    if (!demanded.GetAllFieldIndices(key).empty()) {
-      throw Error(fmt::format("the schema has the field {}, and a partition column is not in the "
-                              "files",
-                              in_quotes(key)),
-                  "--derive makes a copy to partition by");
-    }
-    fields.append_range(table.GetAllFieldsByName(key));
-  }
-  return arrow::schema(std::move(fields), demanded.metadata());
 }
 
 }  // namespace
@@ -337,19 +294,12 @@ const std::vector<FoundFile>* FolderOutput::replaced() const {
 
 PartSize FolderOutput::part_size() const { return partitioner_part_size(Budget(run_)); }
 
-SchemaPtr FolderOutput::demanded() const {
-  return kind_.options.partition_by.empty() ? kind_.demanded(Target("")) : nullptr;
-}
+SchemaPtr FolderOutput::demanded() const { return demanded_of_table(kind_); }
 
 Summary FolderOutput::pour(const SchemaPtr& schema, const SchemaPtr& storable,
                            OrderedWork::NextPart parts) {
-  const std::vector<std::string>& keys = kind_.options.partition_by;
-  const SchemaPtr of_files = keys.empty() ? nullptr : kind_.demanded(Target(""));
-  if (!of_files) return pour_files(schema, storable, std::move(parts));
-  const ColumnChoice choice({}, with_keys(*of_files, *schema, keys));
-  const Projection demand(*schema, choice);
-  return pour_files(demand.schema(), demand.schema(),
-                    each_inside<ProjectedPart>(std::move(parts), &demand));
+  return pour_as_demanded(kind_, schema, storable, std::move(parts),
+                          std::bind_front(&FolderOutput::pour_files, this));
 }
 
 Summary FolderOutput::pour_files(const SchemaPtr& schema, const SchemaPtr& storable,
@@ -358,9 +308,7 @@ Summary FolderOutput::pour_files(const SchemaPtr& schema, const SchemaPtr& stora
   notices_.clear();
   const bool keeps_files =
       (mode_ == Mode::kAppend || mode_ == Mode::kReplacePartitions) && !earlier_.files().empty();
-  // An empty text file has no columns, and no row that would need a partition.
-  const bool is_blank = keeps_files && schema->num_fields() == 0 &&
-                        !kind_.options.partition_by.empty() && drains_empty(parts, run_);
+  const bool is_blank = keeps_files && needs_no_partition(kind_, *schema, parts, run_);
   const FileColumns columns(schema, storable,
                             is_blank ? std::vector<std::string>() : kind_.options.partition_by,
                             earlier_columns_);
@@ -375,6 +323,7 @@ Summary FolderOutput::pour_files(const SchemaPtr& schema, const SchemaPtr& stora
                             .run = run_};
   std::optional<PartitionFiles> files(plan);
   write_partitions(std::move(parts), columns, kind_, Budget(run_), *files);
+  for (const DataFile& file : adopted_) folder_->adopt(file.path, file.bytes, files->adopt(file));
 
   if (files->rows() == 0 && keeps_files) {
     notices_.emplace_back("there are no rows, so the data set is as it was");

@@ -11,6 +11,7 @@
 #include "engine/output/file_columns.h"
 #include "engine/output/file_names.h"
 #include "engine/output/output.h"
+#include "engine/output/partition_files.h"
 #include "io/folder_target.h"
 
 namespace decant {
@@ -26,6 +27,13 @@ class FolderOutput final : public Output {
 
   /// A path such as its files will have.
   [[nodiscard]] std::string sample_path() const;
+
+  // For other machines that write the files.
+  [[nodiscard]] const FileKind& kind() const { return kind_; }
+  [[nodiscard]] const EarlierColumns& earlier_columns() const { return earlier_columns_; }
+  [[nodiscard]] std::string scratch_path() const { return folder_->scratch_path(); }
+  /// Makes the one `pour` that follows add these, which lie at their paths in a scratch folder.
+  void adopt(std::vector<DataFile> files) { adopted_ = std::move(files); }
 
   [[nodiscard]] const Format& format() const override { return kind_.format; }
   [[nodiscard]] bool can_restart() const override { return true; }
@@ -59,6 +67,7 @@ class FolderOutput final : public Output {
   FileKind kind_;
   EarlierColumns earlier_columns_;
 
+  std::vector<DataFile> adopted_;
   std::optional<FileNames> names_;
   std::vector<std::string> added_;
   std::optional<Companion> companion_;

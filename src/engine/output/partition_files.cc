@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <ranges>
 
 #include "core/check.h"
 #include "core/strings.h"
@@ -75,12 +76,14 @@ class RowRange final : public Part {
 }  // namespace
 
 struct PartitionFiles::File {
-  File(const Plan& plan, std::string own_path)
-      : path(std::move(own_path)),
+  File(const Plan& plan, std::string own_partition, std::string own_path)
+      : partition(std::move(own_partition)),
+        path(std::move(own_path)),
         staged(joined_path(plan.stage, path), joined_path(plan.name, path)),
         target(joined_path(plan.name, path),
                [this](std::string_view bytes) { staged.write(bytes); }) {}
 
+  std::string partition;
   std::string path;
   StagedFile staged;
   Target target;
@@ -176,8 +179,8 @@ PartitionFiles::Series& PartitionFiles::series_of(const std::string& partition) 
 }
 
 void PartitionFiles::open_file(const std::string& partition, Series& series) {
-  File& file =
-      *(series.file = std::make_unique<File>(plan_, plan_.path_of(partition, series.count++)));
+  File& file = *(series.file = std::make_unique<File>(plan_, partition,
+                                                      plan_.path_of(partition, series.count++)));
   if (!make_folder(joined_path(plan_.stage, parent_path(file.path)))) {
     fail_system("cannot create", file.target.name());
   }
@@ -221,11 +224,29 @@ void PartitionFiles::close_file(File& file) {
             .memory = plan_.run.memory,
             .stop = plan_.run.stop});
   }
+  count({.partition = file.partition,
+         .path = file.path,
+         .rows = file.rows,
+         .bytes = size,
+         .is_oversized = file.rows == 1 && size - empty_file_.size() > room_});
+}
+
+void PartitionFiles::count(DataFile file) {
   const std::scoped_lock lock(mutex_);
-  paths_.push_back(file.path);
   rows_ += file.rows;
-  bytes_ += size;
-  if (file.rows == 1 && size - empty_file_.size() > room_) ++oversized_;
+  bytes_ += file.bytes;
+  oversized_ += file.is_oversized ? 1 : 0;
+  written_.push_back(std::move(file));
+}
+
+std::string PartitionFiles::adopt(DataFile file) {
+  file.path = plan_.path_of(file.partition, series_of(file.partition).count++);
+  count(std::move(file));
+  return written_.back().path;
+}
+
+std::vector<std::string> PartitionFiles::paths() const {
+  return std::ranges::to<std::vector>(written_ | std::views::transform(&DataFile::path));
 }
 
 void PartitionFiles::close(const std::string& partition) {
@@ -234,6 +255,20 @@ void PartitionFiles::close(const std::string& partition) {
   close_file(*series.file);
   const std::scoped_lock lock(mutex_);
   series_.erase(partition);
+}
+
+void PartitionFiles::pour(OrderedWork::NextPart parts) {
+  OrderedWork work(
+      std::move(parts),
+      [this](Part& part, const OrderedWork::Emit& emit) {
+        encoding_.encode(part, chunk_size_,
+                         [&](auto encoded) { emit(as_product(std::move(encoded))); });
+      },
+      Budget(plan_.run));
+  while (const std::optional<Product> product = work.next()) {
+    append(static_cast<const Encoded&>(*product->chunk));
+  }
+  close_all();
 }
 
 void PartitionFiles::close_all() {

@@ -14,6 +14,14 @@
 
 namespace decant {
 
+struct DataFile {
+  std::string partition;
+  std::string path;
+  int64_t rows = 0;
+  int64_t bytes = 0;
+  bool is_oversized = false;
+};
+
 /// The files of one pass over a table, in a stage. None is held open. Different partitions may be
 /// written side by side; each by one thread at a time.
 class PartitionFiles {
@@ -41,10 +49,17 @@ class PartitionFiles {
   /// Ends the partition's last file. A partition without rows gets one too.
   void close(const std::string& partition);
   void close_all();
+  /// For a table without partitions or a limit on size, whose parts each make a good chunk: writes
+  /// one file, or none if there are no rows. Batches are as for `encode`.
+  void pour(OrderedWork::NextPart parts);
+  /// Counts a file that was written elsewhere as its partition's next, and returns its path here.
+  /// None is written or closed afterwards.
+  std::string adopt(DataFile file);
 
   [[nodiscard]] const std::optional<Companion>& companion() const { return companion_; }
-  /// These three are of the files that are closed.
-  [[nodiscard]] const std::vector<std::string>& paths() const { return paths_; }
+  /// These are of the files that are closed. Each partition's are in order.
+  [[nodiscard]] const std::vector<DataFile>& written() const { return written_; }
+  [[nodiscard]] std::vector<std::string> paths() const;
   [[nodiscard]] int64_t rows() const { return rows_; }
   [[nodiscard]] int64_t bytes() const { return bytes_; }
   /// How many files are over `--max-file-size`, since one row is.
@@ -63,6 +78,7 @@ class PartitionFiles {
   Series& series_of(const std::string& partition);
   void open_file(const std::string& partition, Series& series);
   void close_file(File& file);
+  void count(DataFile file);
 
   Plan plan_;
   PartSize chunk_size_;
@@ -73,7 +89,7 @@ class PartitionFiles {
 
   std::mutex mutex_;
   std::map<std::string, Series> series_;
-  std::vector<std::string> paths_;
+  std::vector<DataFile> written_;
   int64_t rows_ = 0;
   int64_t bytes_ = 0;
   int64_t oversized_ = 0;

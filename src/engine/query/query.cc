@@ -74,7 +74,7 @@ Query::Query(const Inputs& inputs, const ReadOptions& options, const RunOptions&
     return;
   }
   open_table(inputs, opened);
-  plan();
+  if (table_->is_planned()) plan();
 }
 
 Query::~Query() = default;

@@ -64,6 +64,7 @@ class Query {
   }
   /// Gives the notices, and makes the rejects file appear.
   void finish() { table_->finish(); }
+  Table& table() { return *table_; }
 
  private:
   void open_table(const Inputs& inputs, const Input* opened);

@@ -44,7 +44,24 @@ TextInputs::TextInputs(const ReadOptions& options, const ColumnChoice& choice,
 }
 
 Typing& TextInputs::typing(std::string_view family) {
-  return typings_.try_emplace(family, choice_, keep_offsets_).first->second;
+  return typings_.try_emplace(std::string(family), choice_, keep_offsets_).first->second;
+}
+
+std::string TextInputs::family_of(const SchemaPtr& schema) const {
+  for (const auto& [family, typing] : typings_) {
+    if (typing.schema() == schema) return family;
+  }
+  return {};
+}
+
+std::map<std::string, Typing::Gathered> TextInputs::gathered() const {
+  std::map<std::string, Typing::Gathered> all;
+  for (const auto& [family, typing] : typings_) all.emplace(family, typing.gathered());
+  return all;
+}
+
+void TextInputs::set_stage(Stage stage) {
+  for (Typing& typing : std::views::values(typings_)) typing.set_stage(stage);
 }
 
 void TextInputs::settle() {
@@ -55,22 +72,20 @@ void TextInputs::settle() {
 }
 
 void TextInputs::infer_types(bool final, const RunPass& run_pass) {
-  const auto typings = std::views::values(typings_);
   if (choice_.declared || choice_.rows_only || readers_.empty()) return settle();
 
   if (!final && !is_limited()) {
     run_pass();
     if (std::ranges::all_of(readers_, &TextReader::is_finished)) return settle();
-    for (Typing& typing : typings) typing.decide();
+    for (Typing& typing : std::views::values(typings_)) typing.decide();
     // Among many files, the last few stand for all.
     constexpr int kMostEnds = 8;
     if (std::ranges::none_of(readers_ | std::views::reverse | std::views::take(kMostEnds),
                              &TextReader::end_disagrees)) {
-      for (Typing& typing : typings) typing.set_stage(Stage::kGuessing);
-      return;
+      return set_stage(Stage::kGuessing);
     }
   }
-  for (Typing& typing : typings) typing.set_stage(Stage::kSurveying);
+  set_stage(Stage::kSurveying);
   run_pass();
   settle();
 }
@@ -101,8 +116,8 @@ void TextInputs::begin_pass() {
   rows_left_ = needs_all ? INT64_MAX : options_.limit.value_or(INT64_MAX);
   if (std::exchange(reject_count_, 0) > 0) rejects_->restart();
   const std::scoped_lock lock(notices_mutex_);
-  redacted_.clear();
-  unknown_.clear();
+  remarks_.redacted.clear();
+  remarks_.unknown.clear();
 }
 
 bool TextInputs::revise_types() {
@@ -131,53 +146,65 @@ void TextInputs::reject(const Reject& reject) {
 void TextInputs::notice(const std::string& text) {
   constexpr size_t kMostNotices = 20;
   const std::scoped_lock lock(notices_mutex_);
-  if (notices_.size() > kMostNotices || std::ranges::contains(notices_, text)) return;
-  notices_.push_back(
-      notices_.size() < kMostNotices ? text : "more notices about single files are not shown");
+  if (remarks_.notices.size() > kMostNotices || std::ranges::contains(remarks_.notices, text))
+    return;
+  remarks_.notices.push_back(remarks_.notices.size() < kMostNotices
+                                 ? text
+                                 : "more notices about single files are not shown");
 }
 
 void TextInputs::drop(const Names& paths) {
   constexpr size_t kMostKept = 1000;
-  if (dropped_.size() < kMostKept) dropped_.insert_range(paths);
+  if (remarks_.dropped.size() < kMostKept) remarks_.dropped.insert_range(paths);
 }
 
 void TextInputs::count_redacted(std::string_view kind, int64_t count) {
   const std::scoped_lock lock(notices_mutex_);
-  if (count > 0) redacted_[kind] += count;
+  if (count > 0) remarks_.redacted[std::string(kind)] += count;
 }
 
 void TextInputs::count_unknown(const std::string& field, int64_t count) {
   constexpr size_t kMostKept = 1000;
   const std::scoped_lock lock(notices_mutex_);
-  if (unknown_.size() < kMostKept || unknown_.contains(field)) unknown_[field] += count;
+  if (remarks_.unknown.size() < kMostKept || remarks_.unknown.contains(field))
+    remarks_.unknown[field] += count;
+}
+
+void TextInputs::adopt(const Remarks& other) {
+  for (const std::string& text : other.notices) notice(text);
+  for (const auto& [kind, count] : other.redacted) count_redacted(kind, count);
+  for (const auto& [field, count] : other.unknown) count_unknown(field, count);
+  drop(other.dropped);
 }
 
 void TextInputs::finish() {
   if (rejects_) rejects_->commit();
-  if (const std::scoped_lock lock(notices_mutex_); !redacted_.empty()) {
+  if (const std::scoped_lock lock(notices_mutex_); !remarks_.redacted.empty()) {
     std::string text = "redacted";
-    for (const auto& [kind, count] : redacted_) text += fmt::format(" {} ({}),", kind, count);
+    for (const auto& [kind, count] : remarks_.redacted)
+      text += fmt::format(" {} ({}),", kind, count);
     text.back() = ';';
-    notices_.push_back(text + " --keep-secrets keeps them");
+    remarks_.notices.push_back(text + " --keep-secrets keeps them");
   }
-  if (const std::scoped_lock lock(notices_mutex_); !unknown_.empty()) {
+  if (const std::scoped_lock lock(notices_mutex_); !remarks_.unknown.empty()) {
     std::vector<std::string> fields;
-    for (const auto& [field, count] : unknown_) {
+    for (const auto& [field, count] : remarks_.unknown) {
       fields.push_back(fmt::format("{} ({})", field, counted(count, "value")));
     }
-    notices_.push_back("left out, since the schema lacks them: " + listed(fields));
+    remarks_.notices.push_back("left out, since the schema lacks them: " + listed(fields));
   }
-  if (!dropped_.empty()) {
-    notices_.push_back("left out, since the schema lacks them: " +
-                       listed(std::ranges::to<std::vector>(dropped_)));
+  if (!remarks_.dropped.empty()) {
+    remarks_.notices.push_back("left out, since the schema lacks them: " +
+                               listed(std::ranges::to<std::vector>(remarks_.dropped)));
   }
-  for (const Typing& typing : std::views::values(typings_)) notices_.append_range(typing.notices());
+  for (const Typing& typing : std::views::values(typings_))
+    remarks_.notices.append_range(typing.notices());
   if (reject_count_ > 0) {
-    notices_.push_back(
+    remarks_.notices.push_back(
         fmt::format("{} set aside in {}", counted(reject_count_, "bad row"), options_.rejects));
   }
   if (!run_.on_notice) return;
-  for (const std::string& text : notices_) run_.on_notice(printable(text));
+  for (const std::string& text : remarks_.notices) run_.on_notice(printable(text));
 }
 
 }  // namespace decant

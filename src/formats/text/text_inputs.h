@@ -23,6 +23,14 @@ struct Reject {
   std::string record;
 };
 
+/// What readers have to say of single files.
+struct Remarks {
+  std::vector<std::string> notices;
+  std::map<std::string, int64_t> redacted;
+  std::map<std::string, int64_t> unknown;
+  Names dropped;
+};
+
 /// What the text inputs of one table share: their types, `--limit`, `--rejects` and notices.
 class TextInputs {
  public:
@@ -36,10 +44,14 @@ class TextInputs {
   /// Files of one family, such as CSV and TSV, are typed together.
   Typing& typing(std::string_view family);
   [[nodiscard]] size_t family_count() const { return typings_.size(); }
+  /// The family whose files have this schema.
+  [[nodiscard]] std::string family_of(const SchemaPtr& schema) const;
+  [[nodiscard]] std::map<std::string, Typing::Gathered> gathered() const;
   void add_reader(TextReader& reader) { readers_.push_back(&reader); }
 
   /// Finds the types from a sample. With `final`, from the whole input.
   void infer_types(bool final, const RunPass& run_pass);
+  void set_stage(Typing::Stage stage);
   /// Makes the types final, as the evidence and the casts are now.
   void settle();
   [[nodiscard]] bool is_guessing() const;
@@ -68,6 +80,10 @@ class TextInputs {
   /// For the notice of the fields that this pass met and their schema lacks. On any thread.
   void count_unknown(const std::string& field, int64_t count);
 
+  /// While no pass runs.
+  [[nodiscard]] const Remarks& remarks() const { return remarks_; }
+  void adopt(const Remarks& other);
+
   /// For a reader that surveys its file as it opens: decodes parts that make no batches, and
   /// commits them in order.
   static void run_in_turn(const NextPart& next_part) {
@@ -84,16 +100,13 @@ class TextInputs {
   const ColumnChoice& choice_;
   const RunOptions& run_;
   bool keep_offsets_;
-  std::map<std::string_view, Typing> typings_;
+  std::map<std::string, Typing> typings_;
   std::vector<TextReader*> readers_;
   std::atomic<int64_t> rows_left_ = 0;
   std::unique_ptr<Target> rejects_;
   int64_t reject_count_ = 0;
   std::mutex notices_mutex_;
-  std::vector<std::string> notices_;
-  std::map<std::string_view, int64_t> redacted_;
-  std::map<std::string, int64_t> unknown_;
-  Names dropped_;
+  Remarks remarks_;
 };
 
 }  // namespace decant

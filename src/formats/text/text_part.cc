@@ -24,7 +24,9 @@ constexpr int64_t kBatchBytes = int64_t{4} << 20;
 
 TextPart::TextPart(TextReader& reader, int64_t begin, int64_t end)
     : reader_(reader), begin_(begin), end_(end), most_rows_(reader.inputs_.rows_left()) {
-  if (begin == reader.layout_.first_record) known_start_ = begin;
+  if (!reader.first_ || begin != reader.first_->offset) return;
+  known_start_ = begin;
+  first_surroundings_ = reader.first_->surroundings;
 }
 
 size_t TextPart::usual_block_size() const {
@@ -182,6 +184,11 @@ bool TextPart::confirm() {
     reader_.position_ = result_.start.value_or(result_.position = end_);
     return true;
   }
+  if (!reader_.has_position_) {
+    // Whoever has the portion before this one will check the guess.
+    if (!result_.start) throw Error("no record was found");
+    reader_.begin_at({.offset = *result_.start});
+  }
   const int64_t rows_left = reader_.finished_ ? 0 : reader_.inputs_.rows_left();
   // Under a limit, what lies past it must add neither an error nor evidence.
   const bool overran = most_rows_ > rows_left && (!result_.complete || result_.rows >= rows_left);
@@ -237,6 +244,7 @@ std::optional<double> TextPart::commit() {
   const std::optional<int64_t> size = reader_.source_->size();
   if (result_.reached_end || (size && result_.position >= *size)) reader_.finished_ = true;
   commit_keys();
+  reader_.extend_run(result_.lines, result_.rows);
   // The next part looks at the byte before its range.
   reader_.source_->release(end_ - 1);
   return reader_.source_->fraction_at(result_.position);

@@ -54,15 +54,44 @@ bool TextReader::read_only(std::span<const Stretch> stretches) {
   return !stretches_.empty();
 }
 
+bool TextReader::divide(Portion& portion) {
+  if (!source_->size()) return false;
+  portion_ = &portion;
+  if (portion.start || portion.begin > layout_.first_record) first_ = portion.start;
+  if (first_) portion.rows_before = first_->rows;
+  return true;
+}
+
+void TextReader::begin_at(const Seam& seam) {
+  has_position_ = true;
+  position_ = seam.offset;
+  surroundings_ = seam.surroundings;
+  line_ = first_line_ + seam.lines;
+  has_match_ |= seam.has_match;
+  if (portion_ == nullptr) return;
+  portion_->run = {.first = seam};
+  extend_run(0, 0);
+}
+
+void TextReader::extend_run(int64_t lines, int64_t rows) {
+  if (portion_ == nullptr || !portion_->run) return;
+  Portion::Run& run = *portion_->run;
+  run.last = {.offset = position_,
+              .surroundings = surroundings_,
+              .lines = run.last.lines + lines,
+              .rows = run.last.rows + rows,
+              .has_match = has_match_};
+  run.reached_end = finished_;
+}
+
 void TextReader::start(const PartSize& size) {
   lease_ = nullptr;
   source_->rewind();
   if (is_file_) lease_ = {source_.get(), [](Source* source) { source->forget(); }};
-  next_begin_ = position_ = layout_.first_record;
-  surroundings_.clear();
-  line_ = first_line_;
+  next_begin_ = first_ ? first_->offset : portion_->begin;
   next_stretch_ = 0;
-  finished_ = false;
+  finished_ = has_position_ = false;
+  if (first_) begin_at(*first_);
 
   const auto for_rows = static_cast<double>(size.rows) * layout_.bytes_per_record;
   const auto for_bytes = static_cast<double>(size.bytes * layout_.bytes_per_value_byte);
@@ -73,7 +102,7 @@ void TextReader::start(const PartSize& size) {
     part_bytes_ = static_cast<int64_t>(std::min(static_cast<double>(part_bytes_), for_slots));
   }
   if (const auto total = source_->size()) {
-    part_bytes_ = even_part_size(*total - position_, part_bytes_, size.threads);
+    part_bytes_ = even_part_size(std::min(*total, end()) - next_begin_, part_bytes_, size.threads);
   } else {
     part_bytes_ = std::min(part_bytes_, kLargestStreamPart);
   }
@@ -91,7 +120,8 @@ std::unique_ptr<Part> TextReader::next_stretch() {
 std::unique_ptr<Part> TextReader::next_part() {
   const bool sampling = typing_.stage() == Typing::Stage::kSampling;
   const int64_t begin = next_begin_;
-  if (finished_ || inputs_.rows_left() <= 0 || (sampling && typing_.has_sample()) ||
+  if (finished_ || begin >= end() || inputs_.rows_left() <= 0 ||
+      (sampling && typing_.has_sample()) ||
       (stretches_.empty() ? begin > layout_.first_record && !source_->has_byte_at(begin)
                           : next_stretch_ == stretches_.size())) {
     lease_ = nullptr;
@@ -103,7 +133,7 @@ std::unique_ptr<Part> TextReader::next_part() {
   // Parts grow from small where the pass may end early.
   int64_t size = typing_.converts() ? part_bytes_ : std::min(part_bytes_, kSurveyPart);
   if (sampling || inputs_.is_limited()) size = std::min(size, std::max(begin / 2, kSmallestPart));
-  next_begin_ += size;
+  next_begin_ += std::min(size, end() - begin);
   // A stream is decoded here, where that is one thread's job anyway, and a little beyond the part,
   // so that reading its last record need not wait for the next part's turn at the stream.
   if (!inputs_.is_limited()) source_->has_byte_at(next_begin_ + TextPart::kOverlap);

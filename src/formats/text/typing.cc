@@ -99,14 +99,39 @@ void Typing::add(const Shape& evidence, int64_t rows, int64_t bytes) {
   if (stage_ == Stage::kSettled) return;
   has_rows_ |= rows > 0;
   bytes_seen_ += bytes;
-  if (shape_.merge(evidence)) {
-    bytes_at_last_change_ = bytes_seen_;
-    if (arrange_ != nullptr && count_fields(shape_) > kMostGatheredFields) {
-      throw Error(too_many_names(""));
-    }
-  }
+  if (merge(evidence)) bytes_at_last_change_ = bytes_seen_;
   // Where new keys keep coming, the sample grows to the whole input, and no conversion is wasted.
   has_sample_ = bytes_seen_ >= std::max(kSmallestSample, 3 * bytes_at_last_change_);
+}
+
+bool Typing::merge(const Shape& evidence) {
+  if (!shape_.merge(evidence)) return false;
+  if (arrange_ != nullptr && count_fields(shape_) > kMostGatheredFields) {
+    throw Error(too_many_names(""));
+  }
+  return true;
+}
+
+Typing::Gathered Typing::gathered() const {
+  return {.shape = shape_,
+          .most_columns = most_columns_,
+          .arrange = arrange_,
+          .metadata = metadata_,
+          .optional = optional_,
+          .has_semicolons = has_semicolons_,
+          .has_rows = has_rows_};
+}
+
+void Typing::adopt(const Gathered& other) {
+  allow_columns(other.most_columns);
+  if (other.arrange != nullptr) arrange_ = other.arrange;
+  merge(other.shape);
+  metadata_.insert_range(other.metadata);
+  const MemberIndex& keys = other.shape.keys;
+  for (const int i : other.optional)
+    make_optional(shape_.keys.find(keys.key(i), keys.occurrence(i)));
+  has_semicolons_ |= other.has_semicolons;
+  has_rows_ |= other.has_rows;
 }
 
 std::vector<TextColumn> Typing::all_columns(const Shape& shape) const {

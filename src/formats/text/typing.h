@@ -26,6 +26,17 @@ class Typing {
  public:
   enum class Stage : uint8_t { kSampling, kGuessing, kSurveying, kSettled };
 
+  /// All that some files have told, for a Typing on another machine.
+  struct Gathered {
+    Shape shape;
+    int most_columns = Shape::kMostMembers;
+    Shape (*arrange)(const Shape&) = nullptr;
+    std::map<std::string, std::string> metadata;
+    std::set<int> optional;
+    bool has_semicolons = false;
+    bool has_rows = false;
+  };
+
   Typing(const ColumnChoice& choice, bool keep_offsets);
 
   [[nodiscard]] Stage stage() const { return stage_; }
@@ -51,6 +62,8 @@ class Typing {
   /// What the files say of the table as a whole, for its schema.
   std::map<std::string, std::string>& metadata() { return metadata_; }
   void add(const Shape& evidence, int64_t rows, int64_t bytes);
+  [[nodiscard]] Gathered gathered() const;
+  void adopt(const Gathered& other);
 
   /// Chooses the columns from the evidence. Returns whether they differ from before.
   bool decide();
@@ -71,6 +84,7 @@ class Typing {
   [[nodiscard]] std::vector<std::string> notices() const;
 
  private:
+  bool merge(const Shape& evidence);
   [[nodiscard]] std::vector<TextColumn> all_columns(const Shape& shape) const;
   /// Without the columns and the nested fields that nothing asks for.
   [[nodiscard]] std::vector<TextColumn> wanted_among(std::vector<TextColumn> columns) const;

@@ -1,0 +1,124 @@
+// Rows for Spark. They cannot be taken back, so types and boundaries are settled first.
+
+#include <arrow/record_batch.h>
+#include <arrow/type.h>
+
+#include <optional>
+#include <utility>
+
+#include "core/check.h"
+#include "engine/spread/driver.h"
+#include "engine/spread/spread.h"
+#include "engine/spread/task.h"
+#include "formats/delta/stored_columns.h"
+#include "transforms/recipe.h"
+
+namespace decant::cluster {
+namespace {
+
+/// The size of Spark's own partitions.
+constexpr int64_t kLargestShare = int64_t{128} << 20;
+
+/// Spark takes every field of a source to be nullable.
+TypePtr with_nulls(const TypePtr& type) {
+  const auto nullable = [](const std::shared_ptr<arrow::Field>& field) {
+    return arrow::field(field->name(), with_nulls(field->type()));
+  };
+  switch (type->id()) {
+    case arrow::Type::LIST: return arrow::list(nullable(type->field(0)));
+    case arrow::Type::MAP: {
+      const auto& map = static_cast<const arrow::MapType&>(*type);
+      return arrow::map(with_nulls(map.key_type()), nullable(map.item_field()));
+    }
+    case arrow::Type::STRUCT: {
+      arrow::FieldVector fields;
+      for (const auto& field : type->fields()) fields.push_back(nullable(field));
+      return arrow::struct_(fields);
+    }
+    default: return type;
+  }
+}
+
+/// Delta Lake's types and rules for names are Spark's.
+SchemaPtr spark_schema(const Job& job, const arrow::Schema& table) {
+  if (job.demanded) return job.demanded;
+  return arrow::schema(with_nulls(arrow::struct_(delta::stored_schema(table)->fields()))->fields());
+}
+
+class ShareReader final : public arrow::RecordBatchReader {
+ public:
+  ShareReader(Job job, Task task, const ReadOptions& read, const RunOptions& run)
+      : job_(std::move(job)), share_(job_, std::move(task), read, run) {
+    share_.check_stamps();
+    Query& query = share_.open();
+    if (!spark_schema(job_, *query.schema())->Equals(*job_.schema)) {
+      throw Error("the input's columns have changed since the DataFrame was made");
+    }
+    batches_.emplace(std::bind_front(&Query::parts, &query), std::nullopt, Budget(run));
+  }
+
+  [[nodiscard]] SchemaPtr schema() const override { return job_.schema; }
+
+  arrow::Status ReadNext(BatchPtr* batch) override {
+    *batch = nullptr;
+    if (!batches_) return status_;
+    try {
+      if (const std::optional<Product> product = batches_->next()) {
+        *batch = recast(*product->batch, job_.schema);
+        return {};
+      }
+      share_.check_stamps();
+    } catch (const std::exception&) {
+      Problem problem = current_error().problem();
+      share_.locate(problem);
+      status_ = arrow::Status::Invalid(problem.describe());
+    }
+    batches_.reset();
+    return status_;
+  }
+
+ private:
+  Job job_;
+  OpenShare share_;
+  std::optional<BatchStream> batches_;
+  arrow::Status status_;
+};
+
+}  // namespace
+
+Reading plan_reading(const Scheduler& scheduler, const Inputs& inputs, SchemaPtr demanded,
+                     const ReadOptions& read, const RunOptions& run) {
+  return with_own_errors([&] {
+    refuse_whole_table_options(read, run);
+    Driver driver(scheduler, inputs, {.demanded = std::move(demanded)}, kLargestShare, read, run);
+    driver.settle();
+    const SchemaPtr table = driver.query().schema();
+    Job job = driver.job();
+    job.schema = spark_schema(job, *table);
+    Reading reading{.job = packed(job),
+                    .schema = job.schema,
+                    .filtered = Recipe(read).is_empty() ? table : nullptr};
+    for (const Share& share : driver.shares()) {
+      if (driver.is_read(share)) reading.tasks.push_back(packed(share.task));
+    }
+    driver.finish();
+    return reading;
+  });
+}
+
+bool may_have_rows(std::string_view job, std::string_view task, const ReadOptions& read) {
+  return with_own_errors([&] {
+    const auto own = unpacked<Job>(job);
+    return OpenShare(own, unpacked<Task>(task), read, {}).may_have_rows();
+  });
+}
+
+std::shared_ptr<arrow::RecordBatchReader> read_share(std::string_view job, std::string_view task,
+                                                     const ReadOptions& read,
+                                                     const RunOptions& run) {
+  return with_own_errors([&] {
+    return std::make_shared<ShareReader>(unpacked<Job>(job), unpacked<Task>(task), read, run);
+  });
+}
+
+}  // namespace decant::cluster

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engine/input/table.h"
+#include "engine/spread/messages.h"
+#include "engine/spread/spread.h"
+
+namespace decant::cluster {
+
+/// What one task reads: some whole files, or a portion of one.
+struct Share {
+  /// Whether the share has rows of its own. Others have taken those of a void one.
+  [[nodiscard]] bool counts() const { return !is_void && !(answer && answer->is_idle); }
+
+  std::vector<int32_t> places;
+  bool is_logged = false;
+  Task task;
+
+  std::optional<Answer> answer;  ///< The last.
+  // From the last answer that had any.
+  std::string findings;
+  std::optional<Portion::Run> run;
+
+  bool is_void = false;
+  bool had_true_start = false;
+  int failures = 0;
+  int guessed_starts = 0;
+};
+
+/// Whether a file of this format can be entered in the middle, unless it is compressed whole.
+bool is_divisible(const Format& format);
+
+/// For whole files that follow each other, and lie in one logged table or in none.
+Share share_of(const Table& table, std::span<const FoundFile> files,
+               std::span<const int32_t> places);
+
+/// Shares of about `size` bytes, in the order of their rows.
+std::vector<Share> cut_shares(const Table& table, std::span<const FoundFile> files,
+                              std::span<const int32_t> places, int64_t size,
+                              const ReadOptions& read);
+
+/// So many answers are on their way to the driver at most.
+constexpr size_t kLargestRound = 10'000;
+
+/// Gives each an answer.
+void run_round(const Scheduler& scheduler, const Job& job, std::span<Share* const> shares);
+
+/// Runs the job for the shares that need it, and again for those that failed or started in the
+/// wrong place, until each portion of text starts where the one before it ends. An error is thrown
+/// once it has come twice, since the first time may have been a machine's fault.
+void run_until_done(const Scheduler& scheduler, const Job& job, std::span<Share> shares,
+                    const std::function<bool(const Share&)>& needs_run);
+
+}  // namespace decant::cluster
