@@ -1,5 +1,9 @@
+import ctypes
+
 import pytest
 
+# The module in build/ needs the toolchain's, which Python finds; pyarrow would load the system's.
+ctypes.CDLL("libstdc++.so.6")
 pytest.register_assert_rewrite("folders", "program", "values")
 pytest_plugins = ["object_store"]
 

@@ -13,6 +13,7 @@
 #include "native/job.h"
 #include "native/keywords.h"
 #include "native/relay.h"
+#include "native/spread.h"
 
 namespace decant::python {
 namespace {
@@ -145,6 +146,7 @@ void define(nb::module_& native) {
   native.def("open", open_stream, "paths"_a, "keywords"_a, "is_read_at_once"_a);
   native.def("load", load);
   native.def("preview", preview);
+  define_spread(native);
 }
 
 }  // namespace

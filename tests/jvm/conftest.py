@@ -6,7 +6,10 @@ from pathlib import Path
 
 import pytest
 from java_avro import JavaAvro
+from program import ROOT
 from pyspark.sql import SparkSession
+
+from bench.spark.cluster import environment_with
 
 pytest.register_assert_rewrite("stored")
 
@@ -45,8 +48,10 @@ def spark(tmp_path_factory):
     folder = tmp_path_factory.mktemp("spark")
     folders = {"spark.local.dir": folder / "local", "spark.sql.warehouse.dir": folder / "warehouse"}
     folders["spark.hadoop.hive.exec.scratchdir"] = folder / "hive"
+    workers = environment_with(ROOT / "build" / "release" / "python")
+    own = {f"spark.executorEnv.{name}": workers[name] for name in ("PYTHONPATH", "LD_PRELOAD")}
     builder = SparkSession.builder.master("local[1]").enableHiveSupport()
-    session = builder.config(map=SETTINGS | folders).getOrCreate()
+    session = builder.config(map=SETTINGS | folders | own).getOrCreate()
     yield session
     session.stop()
 
