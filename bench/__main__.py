@@ -30,6 +30,7 @@ from bench.protobuf_streams import section as protobuf
 from bench.python import section as python
 from bench.routes import section as routes
 from bench.sections import MODES, Benchmark
+from bench.spark import section as spark
 
 BUILD = Path(__file__).resolve().parent.parent / "build"
 SECTIONS = {
@@ -44,9 +45,10 @@ SECTIONS = {
     "protobuf": protobuf.run,
     "delta": delta.run,
     "python": python.run,
+    "spark": spark.run,
 }
 # These need few of the inputs, and make them themselves.
-MAKE_THEIR_OWN = {"startup", "hadoop", "protobuf", "delta", "python", "routes", "advice"}
+MAKE_THEIR_OWN = {"startup", "hadoop", "protobuf", "delta", "python", "spark", "routes", "advice"}
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -1,0 +1,1 @@
+"""decant beside Spark on a cluster of two executors."""
