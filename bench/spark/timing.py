@@ -33,6 +33,7 @@ SETTINGS = {
     "spark.sql.timestampType": "TIMESTAMP_NTZ",
 }
 FEW_TASKS, MANY_TASKS = 8, 208
+ONE_ROW = "id,name\n1,a\n"
 
 
 def _best(repeats: int, job: Callable[[], object], target: Path | None = None) -> float:
@@ -80,11 +81,14 @@ def _task_costs(spark: SparkSession, folder: Path, repeats: int) -> dict[str, fl
     for count in FEW_TASKS, MANY_TASKS:
         (folder / str(count)).mkdir()
         for number in range(count):
-            (folder / str(count) / f"{number}.csv").write_text(f"id,name\n{number},a\n")
+            (folder / str(count) / f"{number}.csv").write_text(ONE_ROW)
     target = folder / "out"
 
     def convert(count: int) -> None:
-        decant.spark.convert(spark, folder / str(count), target, share_size=12, quiet=True)
+        source = folder / str(count)
+        report = decant.spark.convert(spark, source, target, share_size=len(ONE_ROW), quiet=True)
+        if report.files != count:
+            raise RuntimeError(f"{count} files made {report.files} tasks")
 
     def idle(count: int) -> None:
         spark.sparkContext.parallelize(range(count), count).map(abs).collect()

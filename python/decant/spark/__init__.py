@@ -58,6 +58,8 @@ def read(
     **options: Unpack[keywords.ReadOptions],
 ) -> DataFrame:
     """As `spark.read.format("decant")`, but the executors find the types, not the driver alone."""
+    if columns is not None and options.get("select") is not None:
+        raise TypeError("read() takes columns or select, not both")
     given: dict[str, Any] = plain_keywords(
         options if columns is None else {**options, "select": columns}
     )

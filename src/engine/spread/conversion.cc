@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <optional>
 #include <set>
 #include <utility>
 
@@ -19,6 +20,12 @@ namespace {
 /// About a second's work, and a file of a size that readers like.
 constexpr int64_t kLargestShare = int64_t{1} << 30;
 
+const Written* written_under(uint64_t fingerprint, const Share& share) {
+  if (!share.answer) return nullptr;
+  const std::optional<Written>& written = share.answer->written;
+  return written && written->fingerprint == fingerprint ? &*written : nullptr;
+}
+
 /// Rounds grow from small, so that a wrong guess or bad data wastes little.
 void write_under_guess(Driver& driver) {
   std::vector<Share*> shares;
@@ -27,8 +34,7 @@ void write_under_guess(Driver& driver) {
   }
   const uint64_t guess = fingerprint_of(driver.query());
   const auto bears_out = [guess](const Share* share) {
-    return !share->counts() ||
-           (share->answer->written && share->answer->written->fingerprint == guess);
+    return !share->counts() || written_under(guess, *share) != nullptr;
   };
   size_t size = 4 * static_cast<size_t>(driver.scheduler().slots);
   for (std::span<Share*> rest = shares; !rest.empty(); size *= 8) {
@@ -38,12 +44,6 @@ void write_under_guess(Driver& driver) {
     run_round(driver.scheduler(), driver.job(), round);
     if (!std::ranges::all_of(round, bears_out)) return;
   }
-}
-
-const Written* written_under(uint64_t fingerprint, const Share& share) {
-  const bool has_written = share.answer && share.answer->written;
-  return has_written && share.answer->written->fingerprint == fingerprint ? &*share.answer->written
-                                                                          : nullptr;
 }
 
 /// Returns whether some date has a time of day, and so all are stored as timestamps.

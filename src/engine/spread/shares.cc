@@ -37,11 +37,12 @@ class Review {
         file_.has_ended || (file_.next && file_.next->offset >= share.task.portion.end);
     share.is_void = is_passed && file_.is_sure;
     if (is_passed || !share.counts() || (!share.answer && !needs_run_(share))) return true;
+    const std::optional<Problem> problem = share.answer.and_then(&Answer::problem);
     if (is_right(share)) {
       pass(share);
-    } else if (share.failures >= 2 && share.had_true_start && share.answer->problem) {
+    } else if (share.failures >= 2 && share.had_true_start && problem) {
       if (!due_.empty()) return false;
-      throw Error(*share.answer->problem);
+      throw Error(*problem);
     } else {
       redo(share);
     }

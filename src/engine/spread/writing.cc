@@ -2,6 +2,7 @@
 // both, and must have stayed such that the files suit it.
 
 #include <arrow/record_batch.h>
+#include <arrow/type.h>
 
 #include <filesystem>
 #include <tuple>
