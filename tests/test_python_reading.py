@@ -275,3 +275,20 @@ def test_a_name_that_would_be_cut_is_refused():
     with pytest.raises(decant.Error, match=r"NUL.*rename="):
         decant.read(path).to_arrow()
     assert decant.read(path, rename={"a\0b": "ab"}).columns == ["ab"]
+
+
+def test_a_column_that_is_kept_does_not_hold_the_others(tmp_path):
+    numbers = pa.array(range(500_000))
+    table = pa.table({f"c{i}": numbers for i in range(40)}, metadata={"origin": "counted"})
+    pq.write_table(table, tmp_path / "wide.parquet")
+
+    def resident():
+        return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+
+    read = decant.read(tmp_path / "wide.parquet").to_arrow()
+    assert read.equals(table)
+    assert read.schema.metadata[b"origin"] == b"counted"
+    kept, with_all = read["c7"], resident()
+    del read
+    assert with_all - resident() > table.nbytes * 3 // 4
+    assert kept.equals(table["c7"])

@@ -7,7 +7,7 @@ import threading
 import weakref
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set, ValuesView
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, TypeVar, Unpack
 
 from decant import _keywords as keywords
 from decant import _native
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 _MOST_KEEPERS = 16
 _keepers: deque[weakref.ref[Table]] = deque()
+
+_Begun = TypeVar("_Begun")
 
 
 class Table:
@@ -66,12 +68,17 @@ class Table:
     def to_arrow(self) -> pyarrow.Table:
         import pyarrow
 
-        return pyarrow.RecordBatchReader.from_stream(self._load()).read_all()
+        streams = self._begin(_native.load, by_column=True)
+        parts = [pyarrow.RecordBatchReader.from_stream(one).read_all() for one in streams]
+        if len(parts) == 1:
+            return parts[0]
+        schema = pyarrow.schema([part.field(0) for part in parts], parts[0].schema.metadata)
+        return pyarrow.Table.from_arrays([part.column(0) for part in parts], schema=schema)
 
     def to_polars(self) -> polars.DataFrame:
         import polars
 
-        return polars.DataFrame(self._load())
+        return polars.DataFrame(self._begin(_native.load, by_column=False)[0])
 
     def to_pandas(self, **options: Any) -> pandas.DataFrame:
         """Columns keep their Arrow types, with no copy. The options are pyarrow's.
@@ -110,15 +117,12 @@ class Table:
     def _saving_no_rejects(self) -> dict[str, Any]:
         return self._options | ({"rejects": os.devnull} if self._options.get("rejects") else {})
 
-    def _begin(self, begin: Callable[..., _native.Stream], **how: bool) -> _native.Stream:
+    def _begin(self, begin: Callable[..., _Begun], **how: bool) -> _Begun:
         """Once a read has found the place for bad rows free, later ones replace what it saved."""
         again = {"overwrite": True} if self._owns_rejects else {}
         stream = begin(self._paths, self._options | again, **how)
         self._owns_rejects = bool(self._options.get("rejects"))
         return stream
-
-    def _load(self) -> _native.Stream:
-        return self._begin(_native.load)
 
     def _typed_stream(self) -> _native.Stream:
         with self._lock:

@@ -100,12 +100,30 @@ Stream open_stream(nb::handle paths, const nb::dict& keywords, bool is_read_at_o
   return {std::move(batches), job};
 }
 
-Stream load(nb::handle paths, const nb::dict& keywords) {
+Stream stream_of(std::shared_ptr<arrow::Table> table) {
+  return Stream(std::make_shared<arrow::TableBatchReader>(std::move(table)));
+}
+
+/// One stream; or, `by_column`, one for each column of a large table, and the metadata with the
+/// first. The C interface frees a batch only as a whole, so a column that is kept would hold all
+/// others.
+nb::list load(nb::handle paths, const nb::dict& keywords, bool by_column) {
   const std::shared_ptr<Job> job = job_on("read", paths, keywords);
   const cli::Arguments& given = job->arguments;
   std::shared_ptr<arrow::Table> table;
   job->run([&] { table = read_table(given.paths, given.read, given.run); });
-  return Stream(std::make_shared<arrow::TableBatchReader>(std::move(table)));
+  constexpr int64_t kFewRows = 8192;
+  nb::list streams;
+  if (!by_column || table->num_rows() < kFewRows || table->num_columns() == 0) {
+    streams.append(stream_of(table));
+    return streams;
+  }
+  for (int i = 0; i < table->num_columns(); ++i) {
+    const auto schema =
+        arrow::schema({table->field(i)}, i == 0 ? table->schema()->metadata() : nullptr);
+    streams.append(stream_of(arrow::Table::Make(schema, {table->column(i)})));
+  }
+  return streams;
 }
 
 nb::tuple preview(nb::handle paths, const nb::dict& keywords) {
@@ -144,7 +162,7 @@ void define(nb::module_& native) {
   native.def("check_read", check_read, "paths"_a.none(), "keywords"_a);
   native.def("stamp", stamp);
   native.def("open", open_stream, "paths"_a, "keywords"_a, "is_read_at_once"_a);
-  native.def("load", load);
+  native.def("load", load, "paths"_a, "keywords"_a, "by_column"_a);
   native.def("preview", preview);
   define_spread(native);
 }
