@@ -116,7 +116,10 @@ class AvroReader final : public Reader, public Divisible {
   /// Calls `on_batch(decoder, last_block)` when a batch is full, and for the rest.
   template <class OnBatch>
   void decode_blocks(std::span<const Block> blocks, OnBatch on_batch) const {
-    Decoder decoder(members_, decoded_fields_, kBatchRows);
+    // The decoder clears a whole batch's slots, which would be most of the work on a few rows.
+    size_t most_rows = 1;
+    for (const Block& block : blocks) most_rows += std::min<size_t>(block.rows, kBatchRows);
+    Decoder decoder(members_, decoded_fields_, std::min(most_rows, kBatchRows));
     Bytes window;
     Bytes storage;
     int64_t window_offset = 0;

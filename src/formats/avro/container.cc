@@ -77,18 +77,23 @@ void append_text(std::string_view text, Bytes& out) {
   out.append_text(text);
 }
 
-}  // namespace
-
-Header Header::make(AvroSchema schema, Codec codec, const arrow::KeyValueMetadata& metadata) {
+Header without_sync(AvroSchema schema, Codec codec, const arrow::KeyValueMetadata& metadata) {
   auto others = std::make_shared<arrow::KeyValueMetadata>();
   for (int64_t i = 0; i < metadata.size(); ++i) {
     const std::string& key = metadata.key(i);
     if (!key.starts_with("avro.") && key != kAvroSchemaKey) others->Append(key, metadata.value(i));
   }
-  std::string sync(kSyncSize, '\0');
+  return {.schema = std::move(schema), .codec = codec, .metadata = others};
+}
+
+}  // namespace
+
+Header Header::make(AvroSchema schema, Codec codec, const arrow::KeyValueMetadata& metadata) {
+  Header header = without_sync(std::move(schema), codec, metadata);
+  header.sync.resize(kSyncSize);
   std::random_device random;
-  for (int64_t i = 0; i < kSyncSize; i += 4) store<uint32_t>(&sync[i], random());
-  return {.schema = std::move(schema), .codec = codec, .metadata = others, .sync = sync};
+  for (int64_t i = 0; i < kSyncSize; i += 4) store<uint32_t>(&header.sync[i], random());
+  return header;
 }
 
 Header Header::read(Source& source) {
@@ -113,8 +118,8 @@ Header Header::read(Source& source) {
   }
   return at_byte(std::ssize(kMagic), [&] {
     if (!entries.Contains("avro.schema")) throw Error("the Avro header has no schema");
-    Header header = make(AvroSchema(*entries.Get("avro.schema")),
-                         codec_named(entries.Get("avro.codec").ValueOr("null")), entries);
+    Header header = without_sync(AvroSchema(*entries.Get("avro.schema")),
+                                 codec_named(entries.Get("avro.codec").ValueOr("null")), entries);
     header.sync = cursor.text(kSyncSize);
     header.size = cursor.offset;
     return header;
