@@ -5,7 +5,7 @@
 #include <arrow/array/util.h>
 #include <arrow/type.h>
 #include <arrow/type_traits.h>
-#include <arrow/util/bit_util.h>
+#include <arrow/util/bit_run_reader.h>
 
 #include <algorithm>
 #include <cstring>
@@ -39,37 +39,48 @@ ArrayPtr with_other_offsets(const arrow::ArrayData& array, const TypePtr& type) 
       array.null_count));
 }
 
+/// `out` needs a Buffer's slack.
+void copy_view(const arrow::ArrayData& array, const arrow::BinaryViewType::c_type& view,
+               char* out) {
+  if (view.is_inline()) {
+    std::memcpy(out, view.inline_data(), arrow::BinaryViewType::kInlineSize);
+    return;
+  }
+  const arrow::Buffer& bytes = *array.buffers[2 + view.ref.buffer_index];
+  const char* const from = bytes.data_as<char>() + view.ref.offset;
+  if (int64_t{view.ref.offset} + 64 <= bytes.size()) {
+    copy_with_slack(out, from, view.size());
+  } else {
+    std::memcpy(out, from, view.size());
+  }
+}
+
 ArrayPtr without_views(const arrow::ArrayData& array) {
   const auto* const views = array.GetValues<arrow::BinaryViewType::c_type>(1);
-  const uint8_t* const validity = array.MayHaveNulls() ? array.buffers[0]->data() : nullptr;
-  const auto size_at = [&](int64_t i) {
-    const bool is_valid =
-        validity == nullptr || arrow::bit_util::GetBit(validity, array.offset + i);
-    return views[i].size() & -int32_t{is_valid};
+  // The views of nulls are not looked at, and in nested data most are.
+  const auto for_each_run = [&](auto visit) {
+    arrow::internal::VisitSetBitRunsVoid(array.GetValues<uint8_t>(0, 0), array.offset, array.length,
+                                         visit);
   };
   Buffer<int32_t> offsets;
   int32_t* const starts = offsets.extend(array.length + 1);
-  int64_t size = *starts = 0;
-  for (int64_t i = 0; i < array.length; ++i)
-    starts[i + 1] = static_cast<int32_t>(size += size_at(i));
+  int64_t size = 0;
+  int64_t filled = 0;
+  for_each_run([&](int64_t first, int64_t count) {
+    std::fill(starts + filled, starts + first, static_cast<int32_t>(size));
+    for (filled = first; filled < first + count; ++filled) {
+      starts[filled] = static_cast<int32_t>(size);
+      size += views[filled].size();
+    }
+  });
   if (!std::in_range<int32_t>(size)) throw Error("the strings of one batch are over 2 GB");
+  std::fill(starts + filled, offsets.end(), static_cast<int32_t>(size));
 
   Bytes text;
   char* const out = text.extend(size);
-  for (int64_t i = 0; i < array.length; ++i) {
-    const int32_t length = starts[i + 1] - starts[i];
-    if (length <= arrow::BinaryViewType::kInlineSize) {
-      std::memcpy(out + starts[i], views[i].inline_data(), arrow::BinaryViewType::kInlineSize);
-      continue;
-    }
-    const arrow::Buffer& bytes = *array.buffers[2 + views[i].ref.buffer_index];
-    const char* const from = bytes.data_as<char>() + views[i].ref.offset;
-    if (int64_t{views[i].ref.offset} + 64 <= bytes.size()) {
-      copy_with_slack(out + starts[i], from, length);
-    } else {
-      std::memcpy(out + starts[i], from, length);
-    }
-  }
+  for_each_run([&](int64_t first, int64_t count) {
+    for (int64_t i = first; i < first + count; ++i) copy_view(array, views[i], out + starts[i]);
+  });
   return arrow::MakeArray(arrow::ArrayData::Make(
       with_plain_forms(array.type), array.length,
       {validity_from_start(array), offsets.finish(), text.finish()}, array.null_count));

@@ -80,11 +80,17 @@ int64_t bytes_of_rows(const arrow::ArrayData& array, int64_t first, int64_t leng
            (array.child_data.empty() ? size : bytes_of_rows(*array.child_data[0], start, size));
   }
   if (arrow::is_binary_view_like(id)) {
-    // A sample will do for rows that are yet to be sliced, and so to be measured again.
-    const int64_t step = length > 8192 ? 127 : 1;
+    // A sample will do, unless the strings that it misses could be very long.
+    int64_t held = 0;
+    for (const auto& buffer : std::span(array.buffers).subspan(2))
+      held += buffer ? buffer->size() : 0;
+    const int64_t step = length < 256 || held > int64_t{1} << 30 ? 1 : 31;
     const auto* const views = array.GetValues<arrow::BinaryViewType::c_type>(1, first);
-    for (int64_t i = 0; i < length; i += step)
-      bytes += step * (4 + int64_t{std::max(views[i].size(), 0)});
+    for (int64_t i = 0; i < length; i += step) {
+      const bool is_null =
+          array.buffers[0] && !arrow::bit_util::GetBit(array.buffers[0]->data(), first + i);
+      bytes += std::min(step, length - i) * (4 + int64_t{is_null ? 0 : views[i].size()});
+    }
     return bytes;
   }
   if (id == Type::STRUCT || id == Type::SPARSE_UNION || id == Type::FIXED_SIZE_LIST) {

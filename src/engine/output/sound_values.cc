@@ -4,10 +4,12 @@
 #include <arrow/extension_type.h>
 #include <arrow/record_batch.h>
 #include <arrow/type_traits.h>
+#include <arrow/util/bit_run_reader.h>
 #include <simdutf.h>
 
 #include <algorithm>
 
+#include "core/buffer.h"
 #include "core/check.h"
 #include "engine/part_around.h"
 #include "formats/validate.h"
@@ -71,11 +73,19 @@ void require_promised(const ArrayPtr& values, const arrow::Field& field, int64_t
 }
 
 void require_text_views(const arrow::StringViewArray& strings) {
-  for (int64_t i = 0; i < strings.length(); ++i) {
-    const std::string_view text = strings.IsValid(i) ? strings.GetView(i) : "";
-    if (simdutf::validate_utf8(text.data(), text.size())) continue;
-    require_utf8(*recast(strings.Slice(i, 1), arrow::utf8())->data());
-  }
+  const auto require_run = [&](int64_t first, int64_t count) {
+    for (int64_t i = first; i < first + count; ++i) {
+      const auto& view = strings.raw_values()[i];
+      const uint64_t bits =
+          load<uint64_t>(view.inline_data()) | load<uint32_t>(view.inline_data() + 8);
+      if (view.is_inline() && (bits & 0x8080'8080'8080'8080) == 0) continue;
+      const std::string_view text = strings.GetView(i);
+      if (simdutf::validate_utf8(text.data(), text.size())) continue;
+      require_utf8(*recast(strings.Slice(i, 1), arrow::utf8())->data());
+    }
+  };
+  arrow::internal::VisitSetBitRunsVoid(strings.null_bitmap_data(), strings.offset(),
+                                       strings.length(), require_run);
 }
 
 bool is_text(const arrow::DataType& type) {
