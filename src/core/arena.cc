@@ -56,7 +56,7 @@ class Arena::Block {
     if (freed_bytes_ < kHugePage) return;
     for (auto run = freed_.begin(); run != freed_.end();) {
       auto [from, to] = *run;
-      while (++run != freed_.end() && run->first == to) to = run->second;
+      for (++run; run != freed_.end() && run->first == to; ++run) to = run->second;
       discard(from, to);
     }
     freed_.clear();

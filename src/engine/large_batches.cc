@@ -46,14 +46,13 @@ class Gatherer {
         arena_(arena),
         emit_(std::move(emit)) {}
 
-  void add(BatchPtr batch) {
+  void add(const BatchPtr& batch) {
     Amount own{.rows = batch->num_rows()};
     if (own.rows == 0) return;
-    batch = joinable(batch);
     for (const DataPtr& column : batch->column_data()) own.bytes += buffer_bytes(*column);
     if (own.reaches(large_)) flush();
+    held_.push_back(joinable(batch));
     amount_ = {.rows = amount_.rows + own.rows, .bytes = amount_.bytes + own.bytes};
-    held_.push_back(std::move(batch));
     if (own.reaches(large_) || amount_.reaches(enough_)) flush();
   }
 
@@ -83,7 +82,7 @@ class Gatherer {
       if (arrow::is_large_binary_like(field->type()->id()) && arrow::is_binary_like(own->id()))
         field = field->WithType(own);
     }
-    return recast(*batch, fields == schema_->fields() ? schema_ : arrow::schema(std::move(fields)),
+    return recast(*batch, fields == schema_->fields() ? schema_ : arrow::schema(fields),
                   Codes::kAll);
   }
 
@@ -155,8 +154,9 @@ class LargeBatches {
         keeps_all_(taking == Taking::kAll && !read.limit),
         work_(query.parts(part_size()), std::bind_front(&LargeBatches::process, this), budget_) {
     if (taking == Taking::kOneByOne) return;
-    small_parts_.emplace(schema_, Amount{kRows, bytes_}, Amount{kRows / 8, bytes_ / 8}, arena_,
-                         [this](Product product) { ready_.push_back(std::move(product)); });
+    small_parts_ = std::make_unique<Gatherer>(
+        schema_, Amount{kRows, bytes_}, Amount{kRows / 8, bytes_ / 8}, arena_,
+        [this](Product product) { ready_.push_back(std::move(product)); });
   }
 
   std::optional<Product> next() {
@@ -167,7 +167,7 @@ class LargeBatches {
         small_parts_->flush();
         break;
       }
-      small_parts_->add(std::move(product->batch));
+      small_parts_->add(product->batch);
     }
     if (ready_.empty()) return std::nullopt;
     Product product = std::move(ready_.front());
@@ -221,7 +221,7 @@ class LargeBatches {
   Arenas arenas_;
   int64_t rows_ = 0;
   Arena arena_;
-  std::optional<Gatherer> small_parts_;
+  std::unique_ptr<Gatherer> small_parts_;
   std::deque<Product> ready_;
   OrderedWork work_;
 };

@@ -9,21 +9,34 @@
 #include "engine/small_job.h"
 
 namespace decant {
+namespace {
+
+struct TooLarge : std::exception {};
+
+arrow::RecordBatchVector take_all(const NextBatch& next, int64_t most_bytes) {
+  arrow::RecordBatchVector batches;
+  int64_t bytes = 0;
+  while (std::optional<Product> product = next()) {
+    bytes += product->bytes;
+    if (bytes > most_bytes) throw TooLarge();
+    batches.push_back(std::move(product->batch));
+  }
+  return batches;
+}
+
+}  // namespace
 
 std::optional<arrow::RecordBatchVector> read_batches(Query& query, const ReadOptions& read,
                                                      const RunOptions& run, int64_t most_bytes) {
-  struct TooLarge : std::exception {};
   try {
     return query.under_true_types([&] {
-      arrow::RecordBatchVector batches;
-      int64_t bytes = 0;
-      const NextBatch next = large_batches(query, read, run, Taking::kAll);
-      while (std::optional<Product> product = next()) {
-        bytes += product->bytes;
-        if (bytes > most_bytes) throw TooLarge();
-        batches.push_back(std::move(product->batch));
+      try {
+        return take_all(large_batches(query, read, run, Taking::kAll), most_bytes);
+      } catch (const Error& error) {
+        // A long batch is sized by the rows before it, whose strings may have been far shorter.
+        if (!error.problem().reason.contains("over 2 GB")) throw;
       }
-      return batches;
+      return take_all(large_batches(query, read, run, Taking::kOneByOne), most_bytes);
     });
   } catch (const TooLarge&) {
     return std::nullopt;

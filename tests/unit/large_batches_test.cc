@@ -38,7 +38,7 @@ ArrayPtr drawn(const TypePtr& type, const std::vector<std::string>& items, Rando
 }
 
 std::vector<ArrayPtr> arrays_of_each_layout(Random& random) {
-  const TypePtr text = arrow::utf8();
+  const TypePtr& text = arrow::utf8();
   const std::string longer = "\"" + std::string(100, 'x') + "\"";
   const std::vector<std::string> strings{"null", R"("")", R"("ash")", longer};
   const std::vector<std::string> lists{"null", "[]", R"(["a", null])", R"(["b", "c", "d"])"};
