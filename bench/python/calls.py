@@ -15,8 +15,6 @@ from bench.peers import Trial, Work
 
 # The format of a table in memory. One that was read is saved under it, after the timing.
 ARROW = "arrow"
-# A call is not repeated once its runs have taken this long.
-ENOUGH_SECONDS = 2.5
 
 
 @cache
@@ -34,6 +32,8 @@ def _decant(trial: Trial) -> Work:
     import pyarrow as pa
 
     if trial.call == "stream":
+        import pandas  # noqa: F401 - `pa.table` would import it inside the timed call.
+
         return lambda: pa.table(decant.read(trial.source))
     return lambda: decant.read(trial.source).to_arrow()
 
@@ -139,7 +139,8 @@ def _main() -> None:
         work = TOOLS[trial.peer](trial)
         return lambda: results.append(work())
 
-    peers.time_trial(trial, prepare, ENOUGH_SECONDS)
+    # A tool that is far behind is not repeated.
+    peers.time_trial(trial, prepare, enough_seconds=trial.limit)
     if trial.target_format == ARROW:
         _save(results[0], trial.target)
 

@@ -6,7 +6,7 @@ from typing import override
 from bench import measure, peers
 from bench.measure import Decant, Run
 from bench.python import calls
-from bench.race import Race, Result
+from bench.race import LONGEST_SECONDS, Race, Result
 
 
 @dataclass(kw_only=True)
@@ -31,7 +31,10 @@ class PythonRace(Race):
 
     @override
     def _run_peer(self, trial: peers.Trial) -> Run:
-        return measure.run_peer(replace(trial, repeats=self.repeats), "bench.python.calls")
+        limit = LONGEST_SECONDS if trial.peer == "decant" else trial.limit
+        return measure.run_peer(
+            replace(trial, repeats=self.repeats, limit=limit), "bench.python.calls"
+        )
 
     @override
     def _run_decant(self, decant: Decant) -> None:
