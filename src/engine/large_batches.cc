@@ -130,17 +130,31 @@ class Arenas {
   std::vector<Arena*> idle_;
 };
 
-/// A batch's pieces should still be in the last cache when they are joined, but each of very many
-/// columns needs some rows too.
-int64_t batch_bytes(const arrow::Schema& schema, const Budget& budget) {
-  const int64_t wanted =
-      std::clamp(count_arrays(schema.fields()) << 18, int64_t{8} << 20, kMostBytes);
-  return std::min(wanted, budget.waiting_bytes / budget.threads / 2);
-}
+struct Sizes {
+  Sizes(const arrow::Schema& schema, const ReadOptions& read, const Budget& budget, Taking taking) {
+    // What a worker may hold. Rows that are all kept take far more than their making does.
+    const int64_t room =
+        taking == Taking::kAll ? int64_t{256} << 20 : budget.memory() / budget.threads / 4;
+    const int64_t arrays = count_arrays(schema.fields()) + 1;
+    // A batch's pieces should still be in the last cache when they are joined, but each of very
+    // many columns needs some rows too.
+    batch_bytes = std::min(std::clamp(arrays << 18, int64_t{8} << 20, kMostBytes), room);
+    long_bytes = read.limit || taking == Taking::kAllWarily ? 0 : room;
+    part = {.rows = std::clamp(batch_bytes / 8 / arrays, kRows / 2, kRows),
+            .bytes = std::min(kMostBytes, room / 2),
+            .slots = room / 8,
+            .threads = budget.threads};
+  }
+
+  int64_t batch_bytes;
+  int64_t long_bytes;
+  PartSize part{};
+};
 
 Budget budget_for(const RunOptions& run, Taking taking) {
   Budget budget(run);
-  if (taking == Taking::kAll) budget.waiting_bytes = kBoundlessMemory / Budget::kWaitingShare;
+  budget.waiting_bytes = taking == Taking::kOneByOne ? 2 * budget.waiting_bytes
+                                                     : kBoundlessMemory / Budget::kWaitingShare;
   return budget;
 }
 
@@ -148,15 +162,14 @@ class LargeBatches {
  public:
   LargeBatches(Query& query, const ReadOptions& read, const RunOptions& run, Taking taking)
       : schema_(query.schema()),
-        budget_(budget_for(run, taking)),
         limit_(read.limit.value_or(INT64_MAX)),
-        bytes_(batch_bytes(*schema_, budget_)),
-        keeps_all_(taking == Taking::kAll && !read.limit),
-        work_(query.parts(part_size()), std::bind_front(&LargeBatches::process, this), budget_) {
+        sizes_(*schema_, read, Budget(run), taking),
+        work_(query.parts(sizes_.part), std::bind_front(&LargeBatches::process, this),
+              budget_for(run, taking)) {
     if (taking == Taking::kOneByOne) return;
     small_parts_ = std::make_unique<Gatherer>(
-        schema_, Amount{kRows, bytes_}, Amount{kRows / 8, bytes_ / 8}, arena_,
-        [this](Product product) { ready_.push_back(std::move(product)); });
+        schema_, Amount{kRows, sizes_.batch_bytes}, Amount{kRows / 8, sizes_.batch_bytes / 8},
+        arena_, [this](Product product) { ready_.push_back(std::move(product)); });
   }
 
   std::optional<Product> next() {
@@ -176,22 +189,13 @@ class LargeBatches {
   }
 
  private:
-  [[nodiscard]] PartSize part_size() const {
-    const int64_t slots = bytes_ / 8;
-    if (!keeps_all_)
-      return {.rows = kRows, .bytes = bytes_, .slots = slots, .threads = budget_.threads};
-    return {.rows = std::clamp(slots / (count_arrays(schema_->fields()) + 1), kRows / 2, kRows),
-            .bytes = kMostBytes,
-            .slots = LongBatches::kBytes / 8,
-            .threads = budget_.threads};
-  }
-
   void process(Part& part, const OrderedWork::Emit& emit) {
-    const LongBatches long_batches(keeps_all_);
+    const LongBatches long_batches(sizes_.long_bytes);
     const std::shared_ptr<Arena> arena = arenas_.lend();
     // A part that is only somewhat too long stays whole.
-    Gatherer gatherer(schema_, {std::min(2 * kRows, limit_), 2 * bytes_}, {kRows / 2, 2 * bytes_},
-                      *arena, emit);
+    const int64_t most_bytes = std::min(2 * sizes_.batch_bytes, kMostBytes);
+    Gatherer gatherer(schema_, {std::min(2 * kRows, limit_), most_bytes},
+                      {kRows / 2, most_bytes * 3 / 4}, *arena, emit);
     try {
       part.decode([&](const BatchPtr& batch) { gatherer.add(batch); });
     } catch (const Error&) {
@@ -214,10 +218,8 @@ class LargeBatches {
   }
 
   SchemaPtr schema_;
-  Budget budget_;
   int64_t limit_;
-  int64_t bytes_;
-  bool keeps_all_;
+  Sizes sizes_;
   Arenas arenas_;
   int64_t rows_ = 0;
   Arena arena_;

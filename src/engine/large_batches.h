@@ -11,8 +11,11 @@ namespace decant {
 
 class Query;
 
-/// Whether the caller lets go of each batch before it takes the next, or keeps them all.
-enum class Taking : uint8_t { kOneByOne, kAll };
+enum class Taking : uint8_t {
+  kOneByOne,  ///< The caller lets go of each batch before it takes the next.
+  kAll,
+  kAllWarily,  ///< No reader makes long batches, in which very long strings could overflow.
+};
 
 /// Begins a pass like `Query::batches`, in which the workers join each part's batches. For a caller
 /// that takes all, the rows of small parts are joined too.

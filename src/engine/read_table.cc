@@ -36,7 +36,7 @@ std::optional<arrow::RecordBatchVector> read_batches(Query& query, const ReadOpt
         // A long batch is sized by the rows before it, whose strings may have been far shorter.
         if (!error.problem().reason.contains("over 2 GB")) throw;
       }
-      return take_all(large_batches(query, read, run, Taking::kOneByOne), most_bytes);
+      return take_all(large_batches(query, read, run, Taking::kAllWarily), most_bytes);
     });
   } catch (const TooLarge&) {
     return std::nullopt;

@@ -94,9 +94,9 @@ class Sieve::Pass {
 
  private:
   [[nodiscard]] int64_t batch_rows() const {
-    const auto [rows, bytes] = LongBatches::are_wanted()
-                                   ? BatchSize{LongBatches::kRows, LongBatches::kBytes}
-                                   : sieve_.size_;
+    const int64_t long_bytes = LongBatches::most_bytes();
+    const auto [rows, bytes] =
+        long_bytes > 0 ? BatchSize{LongBatches::kRows, long_bytes} : sieve_.size_;
     const int64_t to_round_number = deleted_.rows != nullptr ? rows : rows - rows_ % rows;
     return std::clamp<int64_t>(bytes / (row_bytes_ + 1), 1,
                                rows_ == 0 ? kFirstRows : to_round_number);

@@ -6,6 +6,7 @@
 #include <parquet/arrow/schema.h>
 
 #include "core/check.h"
+#include "formats/long_batches.h"
 #include "schema/carry.h"
 #include "values/byte_scan.h"
 #include "values/coded.h"
@@ -117,9 +118,11 @@ DataPtr Assembler::build_leaf(int64_t length, bool is_top) {
   if (storage_->id() == Type::NA)
     return arrow::ArrayData::Make(storage_, length, {nullptr}, length);
   const bool is_dictionary = storage_->id() == Type::DICTIONARY;
+  // Long batches go to no writer, and are decoded once, into their final place.
   if (is_coded(*values) && !is_dictionary &&
       (!is_top || type_ != storage_ ||
-       values->dictionary->length > leaf_->coded_values() / kFewestUses)) {
+       (LongBatches::most_bytes() == 0 &&
+        values->dictionary->length > leaf_->coded_values() / kFewestUses))) {
     values = decoded(*values);
   }
   if (values->length != length) {
