@@ -139,7 +139,10 @@ struct Sizes {
     // A batch's pieces should still be in the last cache when they are joined, but each of very
     // many columns needs some rows too.
     batch_bytes = std::min(std::clamp(arrays << 18, int64_t{8} << 20, kMostBytes), room);
-    long_bytes = read.limit || taking == Taking::kAllWarily ? 0 : room;
+    if (!read.limit && taking != Taking::kAllWarily) {
+      is_placed = taking == Taking::kAll && read.where.empty();
+      wish = {.rows = is_placed ? 2 * kRows : kRows / 4, .bytes = room};
+    }
     part = {.rows = std::clamp(batch_bytes / 8 / arrays, kRows / 2, kRows),
             .bytes = std::min(kMostBytes, room / 2),
             .slots = room / 8,
@@ -147,7 +150,8 @@ struct Sizes {
   }
 
   int64_t batch_bytes;
-  int64_t long_bytes;
+  LongBatches::Wish wish;
+  bool is_placed = false;  ///< Whether readers may put columns into the arena themselves.
   PartSize part{};
 };
 
@@ -190,12 +194,16 @@ class LargeBatches {
 
  private:
   void process(Part& part, const OrderedWork::Emit& emit) {
-    const LongBatches long_batches(sizes_.long_bytes);
     const std::shared_ptr<Arena> arena = arenas_.lend();
+    LongBatches::Wish wish = sizes_.wish;
+    if (sizes_.is_placed) wish.arena = arena.get();
+    const LongBatches long_batches(wish);
     // A part that is only somewhat too long stays whole.
     const int64_t most_bytes = std::min(2 * sizes_.batch_bytes, kMostBytes);
-    Gatherer gatherer(schema_, {std::min(2 * kRows, limit_), most_bytes},
-                      {kRows / 2, most_bytes * 3 / 4}, *arena, emit);
+    Gatherer gatherer(
+        schema_, {std::min(2 * kRows, limit_), most_bytes},
+        {sizes_.is_placed ? LongBatches::kFewestPlaced : kRows / 2, most_bytes * 3 / 4}, *arena,
+        emit);
     try {
       part.decode([&](const BatchPtr& batch) { gatherer.add(batch); });
     } catch (const Error&) {

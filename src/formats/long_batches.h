@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <utility>
 
+#include "core/arena.h"
+
 namespace decant {
 
 /// While this lives, the readers of columns make long batches on this thread. A writer wants a
@@ -10,19 +12,30 @@ namespace decant {
 /// longer.
 class LongBatches {
  public:
-  static constexpr int64_t kRows = int64_t{32} << 10;
+  /// Fewer rows will be joined to others anyway.
+  static constexpr int64_t kFewestPlaced = int64_t{16} << 10;
 
-  /// With 0 they stay short.
-  explicit LongBatches(int64_t most_bytes) : outer_(std::exchange(wanted, most_bytes)) {}
+  struct Wish {
+    int64_t rows = 0;  ///< With 0, batches stay short.
+    int64_t bytes = 0;
+    /// Where all rows are kept: the place for each flat column, while it is still in cache.
+    Arena* arena = nullptr;
+  };
+
+  explicit LongBatches(const Wish& wish) : outer_(std::exchange(current(), wish)) {}
   LongBatches(const LongBatches&) = delete;
   LongBatches& operator=(const LongBatches&) = delete;
-  ~LongBatches() { wanted = outer_; }
+  ~LongBatches() { current() = outer_; }
 
-  static int64_t most_bytes() { return wanted; }
+  static const Wish& wish() { return current(); }
 
  private:
-  static inline thread_local int64_t wanted = 0;
-  int64_t outer_;
+  static Wish& current() {
+    thread_local Wish wish;
+    return wish;
+  }
+
+  Wish outer_;
 };
 
 }  // namespace decant

@@ -3,6 +3,7 @@
 #include <arrow/array/data.h>
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 
 #include <algorithm>
 #include <numeric>
@@ -12,6 +13,7 @@
 #include "formats/long_batches.h"
 #include "formats/narrowing.h"
 #include "schema/carry.h"
+#include "values/concatenate.h"
 #include "values/take.h"
 
 namespace decant {
@@ -94,9 +96,10 @@ class Sieve::Pass {
 
  private:
   [[nodiscard]] int64_t batch_rows() const {
-    const int64_t long_bytes = LongBatches::most_bytes();
-    const auto [rows, bytes] =
-        long_bytes > 0 ? BatchSize{LongBatches::kRows, long_bytes} : sieve_.size_;
+    // Where all rows are kept, a batch that is larger than it seemed takes no more memory.
+    if (wish_.arena != nullptr)
+      return std::clamp<int64_t>(wish_.bytes / (row_bytes_ + 1), 1, wish_.rows);
+    const auto [rows, bytes] = wish_.rows > 0 ? BatchSize{wish_.rows, wish_.bytes} : sieve_.size_;
     const int64_t to_round_number = deleted_.rows != nullptr ? rows : rows - rows_ % rows;
     return std::clamp<int64_t>(bytes / (row_bytes_ + 1), 1,
                                rows_ == 0 ? kFirstRows : to_round_number);
@@ -118,10 +121,29 @@ class Sieve::Pass {
                      [&] { return cursors_[source]->read(first, rows); });
   }
 
+  /// Moves a flat column to the arena, in the schema's own form. False if it needs more than that.
+  bool place(int index, DataPtr& column) const {
+    const TypePtr& own = (is_coded(*column) ? column->dictionary : column)->type;
+    const TypePtr& type = sieve_.schema_->field(index)->type();
+    const bool is_flat =
+        arrow::is_fixed_width(type->id()) || arrow::is_base_binary_like(type->id());
+    if (!is_flat ||
+        !own->Equals(arrow::is_large_binary_like(type->id()) ? with_plain_forms(type) : type))
+      return false;
+    DataPtr placed = concatenate({&column, 1}, type, *wish_.arena);
+    if (!placed) return false;
+    column = std::move(placed);
+    return true;
+  }
+
   /// Reads the columns that are missing.
   void hand_on(int64_t first, const Picks& picks, arrow::ArrayDataVector columns) {
     const auto rows = static_cast<int64_t>(picks.count());
     int64_t bytes = 0;
+    SchemaPtr forms = sieve_.plain_forms_;
+    arrow::FieldVector placed_forms;
+    if (wish_.arena != nullptr && rows >= LongBatches::kFewestPlaced)
+      placed_forms = forms->fields();
     for (size_t i = 0; i < columns.size(); ++i) {
       DataPtr& column = columns[i];
       if (!column) column = read_source(i, first, picks);
@@ -129,16 +151,18 @@ class Sieve::Pass {
       if (unprobed_rows_ <= 0 && is_coded(*column) && column->dictionary->length > rows) {
         column = decoded(*column);
       }
+      if (!placed_forms.empty() && place(static_cast<int>(i), column))
+        placed_forms[i] = placed_forms[i]->WithType(column->type);
       bytes += buffer_bytes(*column);
     }
+    if (!placed_forms.empty()) forms = arrow::schema(placed_forms);
     row_bytes_ = bytes / rows;
     rows_ += rows;
     const SchemaPtr& schema = sieve_.schema_;
-    const BatchPtr restored = recast(*arrow::RecordBatch::Make(schema, rows, std::move(columns)),
-                                     sieve_.plain_forms_, Codes::kAll);
-    sink_(schema == sieve_.plain_forms_
-              ? restored
-              : arrow::RecordBatch::Make(schema, rows, restored->column_data()));
+    const BatchPtr restored =
+        recast(*arrow::RecordBatch::Make(schema, rows, std::move(columns)), forms, Codes::kAll);
+    sink_(schema == forms ? restored
+                          : arrow::RecordBatch::Make(schema, rows, restored->column_data()));
   }
 
   /// Sets those of `columns` that the filter looks at as a whole.
@@ -192,6 +216,7 @@ class Sieve::Pass {
   std::span<const std::unique_ptr<ColumnCursor>> cursors_;
   const BatchSink& sink_;
   Deletions deleted_;
+  LongBatches::Wish wish_ = LongBatches::wish();
   int64_t rows_ = 0;
   int64_t guessed_row_bytes_;
   int64_t row_bytes_;

@@ -5,6 +5,7 @@
 #include <arrow/record_batch.h>
 #include <arrow/table.h>
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 #include <sys/mman.h>
@@ -179,6 +180,34 @@ TEST_F(ReadTable, RowsComeInFewLargeBatches) {
     const auto few = read_table({path(name)}, {.where = "height = 0"});
     expect_trees(*few, kRows / 30, 30);
     EXPECT_EQ(few->column(0)->num_chunks(), 1);
+  }
+}
+
+TEST_F(ReadTable, LongBatchesHaveTheTypesThatWereWritten) {
+  Random random(3);
+  Arena arena;
+  arrow::FieldVector fields;
+  arrow::ArrayVector columns;
+  for (const ArrayPtr& array : arrays_of_each_layout(random)) {
+    const arrow::ArrayDataVector copies(100, array->data());
+    columns.push_back(arrow::MakeArray(concatenate(copies, array->type(), arena)));
+    fields.push_back(arrow::field(fmt::format("c{}", fields.size()), array->type()));
+  }
+  const auto table = arrow::Table::Make(arrow::schema(fields), columns);
+  for (const std::string name : {"all.parquet", "all.orc"}) {
+    arrow::TableBatchReader batches(table);
+    write(batches, path(name));
+    for (const auto& read :
+         {read_table({path(name)}), scan({path(name)})->ToTable().ValueOrDie()}) {
+      ASSERT_TRUE(read->ValidateFull().ok()) << name;
+      for (int i = 0; i < table->num_columns(); ++i) {
+        const TypePtr& type = fields[i]->type();
+        EXPECT_TRUE(read->field(i)->type()->Equals(type)) << name << " " << *type;
+        // Neither keeps its inner layout.
+        if (type->id() == arrow::Type::DICTIONARY || arrow::is_union(type->id())) continue;
+        EXPECT_TRUE(read->column(i)->Equals(table->column(i))) << name << " " << *type;
+      }
+    }
   }
 }
 

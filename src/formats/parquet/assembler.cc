@@ -121,7 +121,7 @@ DataPtr Assembler::build_leaf(int64_t length, bool is_top) {
   // Long batches go to no writer, and are decoded once, into their final place.
   if (is_coded(*values) && !is_dictionary &&
       (!is_top || type_ != storage_ ||
-       (LongBatches::most_bytes() == 0 &&
+       (LongBatches::wish().rows == 0 &&
         values->dictionary->length > leaf_->coded_values() / kFewestUses))) {
     values = decoded(*values);
   }
