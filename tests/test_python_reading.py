@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from random import Random
 
+import deltalake
 import pandas as pd
 import polars as pl
 import program
@@ -292,3 +293,20 @@ def test_a_column_that_is_kept_does_not_hold_the_others(tmp_path):
     del read
     assert with_all - resident() > table.nbytes * 3 // 4
     assert kept.equals(table["c7"])
+
+
+def test_long_batches_of_a_delta_table_come_under_its_types(tmp_path):
+    rows = range(40_000)
+    table = pa.table(
+        {
+            "name": pa.array([f"n{i}" if i % 7 else None for i in rows], pa.large_string()),
+            "kind": pa.array([f"k{i % 3}" for i in rows], pa.large_string()),
+            "count": pa.array([i % 100 for i in rows], pa.int16()),
+        }
+    )
+    (tmp_path / "table").mkdir()
+    pq.write_table(table, tmp_path / "table" / "rows.parquet")
+    deltalake.convert_to_deltalake(tmp_path / "table")
+    read = decant.read(tmp_path / "table").to_arrow()
+    read.validate(full=True)
+    assert read.to_pydict() == table.to_pydict()

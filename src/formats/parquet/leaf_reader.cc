@@ -273,6 +273,7 @@ DataPtr LeafReader::read(int64_t first, const Picks& rows) {
   definitions_.clear();
   repetitions_.clear();
   try {
+    values_.expect(rows.count());
     skip_to(first);
     read_rows(rows);
   } catch (const std::exception&) {

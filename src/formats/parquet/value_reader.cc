@@ -9,6 +9,8 @@
 #include <parquet/exception.h>
 #include <parquet/schema.h>
 
+#include <algorithm>
+
 #include "core/check.h"
 #include "formats/parquet/stored_values.h"
 #include "values/coded.h"
@@ -52,6 +54,7 @@ void ValueReader::start_page(const PageHeader& header, std::string_view bytes, P
   body_ = &body;
   encoding_ = header.encoding;
   plain_ = bytes;
+  entry_bytes_ = bytes.size() / std::max(header.values, 1) + 1;
   const bool is_boolean = column_.physical_type() == parquet::Type::BOOLEAN;
   if (encoding_ != kPlain || is_boolean) body.need_all();
   if (has_codes(encoding_)) {
@@ -192,6 +195,11 @@ void ValueReader::read(const Picks& picks) {
   if (has_codes(encoding_)) return read_codes(picks);
   if (picks.count() > 0 && !codes_.empty()) finished_.push_back(finish_codes());
   if (encoding_ == kPlain) {
+    // A long batch spans pages, and growing for each would copy it again and again.
+    constexpr size_t kShortBatch = 8192;
+    constexpr size_t kMostForeseen = size_t{32} << 20;
+    if (count_ == 0 && expected_ > kShortBatch)
+      values_.room(std::min(expected_ * entry_bytes_, kMostForeseen));
     pick_plain(picks);
   } else if (encoding_ == kRle) {
     hybrid_.read(reinterpret_cast<uint8_t*>(values_.extend(picks.count())), picks);

@@ -25,6 +25,8 @@ class ValueReader {
 
   /// The bytes lie in `body`, which must last until the next page.
   void start_page(const PageHeader& header, std::string_view bytes, PageBody& body);
+  /// About how many entries, nulls included, will be read before `finish`.
+  void expect(size_t entries) { expected_ = entries; }
   /// For a page of codes, `set_dictionary` must have been called.
   void read(const Picks& picks);
   /// Only between pages.
@@ -49,6 +51,8 @@ class ValueReader {
   TypePtr type_;
   size_t width_;  // 0 for strings.
 
+  size_t expected_ = 0;
+  size_t entry_bytes_ = 0;  // In this page.
   int32_t encoding_ = kPlain;
   PageBody* body_ = nullptr;
   std::string_view plain_;
