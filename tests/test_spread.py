@@ -12,7 +12,15 @@ import pytest
 from deltalake import DeltaTable, write_deltalake
 from program import write, write_stream
 from random_tables import MicrosecondRandom, random_fields, random_table
-from spreading import Cluster, assert_as_on_one_machine, assert_same_table, load, problem_of, steps
+from spreading import (
+    Cluster,
+    assert_as_on_one_machine,
+    assert_same_table,
+    load,
+    problem_of,
+    steps,
+    with_notices,
+)
 from values import assert_same_values
 
 import decant
@@ -147,7 +155,7 @@ def test_a_right_guess_takes_one_pass_and_a_wrong_one_stops_early():
     rows[100_000] = "0.5,x\n"
     write("a.csv", "n,s\n" + "".join(rows))
     # The first round, a survey of the rest, and all again.
-    assert assert_as_on_one_machine("a.csv", size).task_counts == [8, 12, 20]
+    assert assert_as_on_one_machine("a.csv", size).task_counts == [8, 8, 4, 8, 12]
     assert load("many").schema.field("n").type == pa.float64()
 
 
@@ -217,6 +225,27 @@ def test_only_a_pass_shows_the_unit_of_time_and_whether_dates_have_times():
     assert {str(pq.read_schema(path)[0].type) for path in Path("many").glob("part-*")} == {
         "timestamp[ms]"
     }
+
+
+def test_a_bad_row_near_the_start_is_reported_before_the_rest_is_read():
+    write("a.csv", "n,s\n1001,x\nragged\n" + "".join(f"{i},x\n" for i in range(1002, 1600)))
+    cluster = Cluster({"to": "parquet"}, 21)
+    assert problem_of(lambda: cluster.convert("a.csv"))["line"] == 3
+    assert sum(cluster.task_counts) < 40
+
+
+def test_a_name_in_another_case_is_refused_and_gives_no_nulls():
+    write("a.csv", "id,s\n1,x\n")
+    wanted = pa.schema({"ID": pa.int32()}).empty_table()
+    problem = problem_of(lambda: Cluster({"select": ["ID"]}).read("a.csv", wanted))
+    assert (problem["column"], problem["reason"]) == ("ID", "the file has this column as 'id'")
+
+
+def test_a_task_tells_what_its_schema_left_out():
+    write("a.avsc", '{"type": "record", "name": "r", "fields": [{"name": "a", "type": "long"}]}')
+    path = write("a.jsonl", '{"a": 1, "z": 2}\n')
+    _, said = with_notices(lambda: Cluster({"schema": "a.avsc"}).read(path))
+    assert said == ["left out, since the schema lacks them: z"]
 
 
 def test_a_delta_table_is_read_at_one_version_without_its_log():

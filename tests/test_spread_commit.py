@@ -166,6 +166,14 @@ def test_rows_from_elsewhere_are_committed_or_aborted_as_a_whole():
     assert (ids(), listed()) == (["x"], ["many"])
 
 
+def test_a_private_folders_files_are_private_before_the_commit():
+    rows, options = pa.table({"id": [1]}), {"append": True}
+    Path("many").mkdir(0o700)
+    steps.write_share(steps.begin_writing("many", rows, options), rows, options)
+    [scratch] = Path().glob(".decant*")
+    assert scratch.stat().st_mode & 0o777 == 0o700
+
+
 def test_an_object_store(source, bucket):
     program("convert", source, bucket.url("in/a.csv"))
     for mode in {}, {"overwrite": "all"}:

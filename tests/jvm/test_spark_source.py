@@ -12,6 +12,7 @@ from folders import listed, names, snapshot
 from program import write
 from pyspark.sql import datasource as filters
 from pyspark.sql.pandas.types import from_arrow_schema
+from pyspark.sql.types import VariantVal
 from spreading import load
 from values import assert_same_values
 
@@ -134,6 +135,26 @@ def test_a_filter_that_might_differ_is_left_to_spark():
         assert term_of(filters.Not(condition), comparable) is None
 
 
+def test_a_decimal_that_pyspark_has_rounded_is_left_to_spark():
+    def term(number):
+        """A constant reaches Python as a variant."""
+        value = VariantVal(b"\x28\0" + number.to_bytes(16, "little"), b"\1\0\0").toPython()
+        return term_of(filters.EqualTo(("n",), value), {'"n"': "number"})
+
+    assert term(10**26 + 1) == f'"n" = {10**26 + 1}'
+    assert term(10**31 + 1) is None
+
+
+def test_options_that_would_lose_data_are_refused():
+    schema = from_arrow_schema(pa.schema({"a": pa.int64(), "b": pa.int64()}))
+    source = decant.spark.DecantSource({"path": "out", "partitionOverwriteMode": "dynamc"})
+    with pytest.raises(ValueError, match="partitionOverwriteMode is"):
+        source.writer(schema, overwrite=True)
+    source = decant.spark.DecantSource({"path": write("a.csv", "a,b\n1,2\n"), "columns": "a"})
+    with pytest.raises(ValueError, match="names the columns"):
+        source.reader(schema)
+
+
 @pytest.mark.parametrize("is_enabled", [False, True])
 def test_pushdown(spark, configure, is_enabled):
     configure(PUSHDOWN, is_enabled)
@@ -165,6 +186,8 @@ def test_save_modes(spark):
     with pytest.raises(Exception, match="the folder is not empty"):
         save(rows(6, 8), "append", if_exists="error")
     assert saved() == [0, 1, 2, 3, 4, 5]
+    with pytest.raises(Exception, match="needs the option partitionOverwriteMode"):
+        save(rows(7, 8), "overwrite", partition_by="odd")
     save(rows(7, 8), "overwrite", partition_by="odd", partitionOverwriteMode="dynamic")
     assert saved() == [0, 2, 4, 7]
     save(rows(8, 10), "overwrite")

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import date, datetime
-from decimal import Decimal
+from decimal import Decimal, getcontext
 from typing import Any
 
 import pyarrow as pa
@@ -85,6 +85,8 @@ def _constant(value: Any, kind: str) -> str | None:
     match kind, value:
         case "bool", bool():
             return str(value).lower()
+        case "number", Decimal() if len(value.as_tuple().digits) >= getcontext().prec:
+            return None  # PySpark has rounded it to so many digits, if it had more.
         case "number", int() | Decimal():
             return f"{Decimal(value):f}"
         case "float", float():

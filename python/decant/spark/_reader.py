@@ -37,8 +37,10 @@ class Plan:
         """With a schema of the user's, its columns are read under its types."""
         demanded = None
         if schema is not None:
+            if "select" in keywords:
+                raise ValueError("schema() names the columns, so leave out the option columns")
             demanded = to_arrow_schema(schema, timezone="UTC").empty_table()
-            keywords = {"select": schema.names, **keywords}
+            keywords = {**keywords, "select": schema.names}
         job, tasks, held, own = _native.spread.plan_reading(scheduler, paths, demanded, keywords)
         if schema is None:
             schema = from_arrow_schema(pa.schema(held), prefer_timestamp_ntz=True)

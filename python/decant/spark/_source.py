@@ -39,10 +39,18 @@ class DecantSource(DataSource):  # type: ignore[misc]
         options = dict(self.options)
         [path] = take_paths(options)
         if_exists = options.pop("if_exists", None)
-        is_dynamic = options.pop("partitionoverwritemode", "").lower() == "dynamic"
+        if overwrite and "partition_by" in options and "partitionoverwritemode" not in options:
+            # A session that is set to "dynamic" would lose the partitions that it means to keep.
+            raise ValueError(
+                'with partition_by, mode("overwrite") needs the option partitionOverwriteMode: '
+                '"static" replaces all partitions, and "dynamic" those that are written'
+            )
+        scope = options.pop("partitionoverwritemode", "static").lower()
+        if scope not in ("static", "dynamic"):
+            raise ValueError(f'partitionOverwriteMode is "static" or "dynamic", not {scope!r}')
         mode: dict[str, Any] = {"append": True}
         if overwrite:
-            mode = {"overwrite": True if is_dynamic else "all"}
+            mode = {"overwrite": True if scope == "dynamic" else "all"}
         if if_exists is not None:
             if if_exists not in ("error", "ignore") or overwrite:
                 raise ValueError('if_exists is "error" or "ignore", and goes with mode("append")')

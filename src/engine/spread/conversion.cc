@@ -26,7 +26,6 @@ const Written* written_under(uint64_t fingerprint, const Share& share) {
   return written && written->fingerprint == fingerprint ? &*written : nullptr;
 }
 
-/// Rounds grow from small, so that a wrong guess or bad data wastes little.
 void write_under_guess(Driver& driver) {
   std::vector<Share*> shares;
   for (Share& share : driver.shares()) {
@@ -36,12 +35,11 @@ void write_under_guess(Driver& driver) {
   const auto bears_out = [guess](const Share* share) {
     return !share->counts() || written_under(guess, *share) != nullptr;
   };
-  size_t size = 4 * static_cast<size_t>(driver.scheduler().slots);
-  for (std::span<Share*> rest = shares; !rest.empty(); size *= 8) {
-    size = std::min(size, kLargestRound);
-    const std::span<Share*> round = rest.first(std::min(size, rest.size()));
+  Rounds rounds(driver.scheduler(), driver.job());
+  for (std::span<Share*> rest = shares; !rest.empty();) {
+    const std::span<Share*> round = rest.first(std::min(rounds.size(), rest.size()));
     rest = rest.subspan(round.size());
-    run_round(driver.scheduler(), driver.job(), round);
+    rounds.run(round);
     if (!std::ranges::all_of(round, bears_out)) return;
   }
 }
@@ -86,7 +84,7 @@ Summary convert(const Scheduler& scheduler, const Inputs& inputs, const std::str
                    .demanded = folder->demanded(),
                    .destination = std::move(destination)},
                   kLargestShare, read, run);
-    open_scratch(scratch);
+    open_scratch(scratch, output);
     const ScratchCloser closer(scratch, run);
 
     if (driver.guess()) write_under_guess(driver);

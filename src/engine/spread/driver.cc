@@ -29,6 +29,10 @@ void require_files(std::span<const FoundFile> files) {
   }
 }
 
+Findings findings_of(const Share& share) {
+  return share.findings ? unpacked<Findings>(*share.findings) : Findings();
+}
+
 bool is_surveyed(const Share& share) { return share.counts() && !share.is_logged; }
 
 }  // namespace
@@ -160,14 +164,13 @@ void Driver::sample(Table& table) {
 
 void Driver::survey(Table& table, std::span<Share> shares) {
   run_until_done(scheduler_, job_for(Step::kSurvey), shares,
-                 [](const Share& share) { return is_surveyed(share) && share.findings.empty(); });
+                 [](const Share& share) { return is_surveyed(share) && !share.findings; });
   table.adopt(widest_limits(shares));
   for (const Share& share : shares) {
-    if (is_surveyed(share)) table.adopt(unpacked<Findings>(share.findings));
+    if (is_surveyed(share)) table.adopt(findings_of(share));
     if (!share.is_logged) continue;
     for (const int32_t place : share.places) table.adopt_logged(place);
-    if (!share.findings.empty())
-      table.adopt({.far_times = unpacked<Findings>(share.findings).far_times});
+    if (share.findings) table.adopt({.far_times = findings_of(share).far_times});
   }
 }
 
@@ -177,17 +180,17 @@ Findings Driver::widest_limits(std::span<Share> shares) {
   Findings limits;
   std::vector<std::tuple<Share*, std::string, int>> maps;
   for (Share& share : shares | std::views::filter(is_surveyed)) {
-    for (const auto& [family, own] : unpacked<Findings>(share.findings).typings) {
+    for (const auto& [family, own] : findings_of(share).typings) {
       int& most = limits.typings[family].most_columns;
       most = std::max(most, own.most_columns);
       if (own.shape.is_map) maps.emplace_back(&share, family, own.most_columns);
     }
   }
   for (const auto& [share, family, most] : maps) {
-    if (most < limits.typings[family].most_columns) share->findings.clear();
+    if (most < limits.typings[family].most_columns) share->findings = nullptr;
   }
   run_until_done(scheduler_, job_for(Step::kSurvey, limits), shares,
-                 [](const Share& share) { return is_surveyed(share) && share.findings.empty(); });
+                 [](const Share& share) { return is_surveyed(share) && !share.findings; });
   return limits;
 }
 

@@ -34,6 +34,7 @@ class Driver {
   [[nodiscard]] bool is_read(const Share& share) const;
 
   [[nodiscard]] const Scheduler& scheduler() const { return scheduler_; }
+  [[nodiscard]] const FoundFile& first_file() const { return files_[0]; }
   std::span<Share> shares() { return shares_; }
   /// Gives the notices.
   void finish();

@@ -3,10 +3,12 @@
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 
 #include "core/check.h"
+#include "core/strings.h"
 #include "engine/spread/driver.h"
 #include "engine/spread/spread.h"
 #include "engine/spread/task.h"
@@ -45,12 +47,37 @@ SchemaPtr spark_schema(const Job& job, const arrow::Schema& table) {
   return arrow::schema(with_nulls(arrow::struct_(delta::stored_schema(table)->fields()))->fields());
 }
 
+/// Spark ignores the case of names, so its users may too. Here that would give a column of nulls.
+void refuse_other_case(const arrow::Schema& demanded, const FoundFile& file, ReadOptions read,
+                       const RunOptions& run) {
+  constexpr int64_t kSampledRows = 1000;
+  read.select.clear();
+  read.where.clear();
+  read.limit = kSampledRows;
+  const std::vector files{file};
+  const RunOptions quiet{.stop = run.stop};
+  std::vector<std::string> names;
+  try {
+    names = Query({}, read, quiet, {.files = &files}).schema()->field_names();
+  } catch (const Error&) {
+    return;  // The file may be one that only the schema makes readable.
+  }
+  for (const std::string& wanted : demanded.field_names()) {
+    const auto other = std::ranges::find(names, lower(wanted), lower);
+    if (other == names.end() || std::ranges::contains(names, wanted)) continue;
+    throw Error(Problem{.reason = "the file has this column as " + in_quotes(*other),
+                        .hint = "names are case-sensitive",
+                        .file = file.path,
+                        .column = wanted});
+  }
+}
+
 class ShareReader final : public arrow::RecordBatchReader {
  public:
   ShareReader(Job job, Task task, const ReadOptions& read, const RunOptions& run)
       : job_(std::move(job)), share_(job_, std::move(task), read, run) {
     share_.check_stamps();
-    Query& query = share_.open();
+    Query& query = *(query_ = &share_.open());
     if (!spark_schema(job_, *query.schema())->Equals(*job_.schema)) {
       throw Error("the input's columns have changed since the DataFrame was made");
     }
@@ -68,6 +95,7 @@ class ShareReader final : public arrow::RecordBatchReader {
         return {};
       }
       share_.check_stamps();
+      query_->finish();
     } catch (const std::exception&) {
       Problem problem = current_error().problem();
       share_.locate(problem);
@@ -80,17 +108,19 @@ class ShareReader final : public arrow::RecordBatchReader {
  private:
   Job job_;
   OpenShare share_;
+  Query* query_ = nullptr;
   std::optional<BatchStream> batches_;
   arrow::Status status_;
 };
 
 }  // namespace
 
-Reading plan_reading(const Scheduler& scheduler, const Inputs& inputs, SchemaPtr demanded,
+Reading plan_reading(const Scheduler& scheduler, const Inputs& inputs, const SchemaPtr& demanded,
                      const ReadOptions& read, const RunOptions& run) {
   return with_own_errors([&] {
     refuse_whole_table_options(read, run);
-    Driver driver(scheduler, inputs, {.demanded = std::move(demanded)}, kLargestShare, read, run);
+    Driver driver(scheduler, inputs, {.demanded = demanded}, kLargestShare, read, run);
+    if (demanded) refuse_other_case(*demanded, driver.first_file(), read, run);
     driver.settle();
     const SchemaPtr table = driver.query().schema();
     Job job = driver.job();

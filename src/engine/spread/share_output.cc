@@ -17,6 +17,7 @@
 #include "engine/part_around.h"
 #include "engine/spread/task.h"
 #include "io/store.h"
+#include "io/target.h"
 #include "io/upload.h"
 
 namespace decant::cluster {
@@ -88,9 +89,11 @@ Destination destination_of(const FolderOutput& output, const std::string& path) 
           .earlier = output.earlier_columns()};
 }
 
-void open_scratch(const std::string& scratch) {
-  if (!is_url(scratch) && ::mkdir(scratch.c_str(), 0777) != 0)
-    fail_system("cannot create", scratch);
+void open_scratch(const std::string& scratch, const std::string& output) {
+  if (!is_url(scratch)) {
+    if (::mkdir(scratch.c_str(), 0777) != 0) fail_system("cannot create", scratch);
+    copy_permissions(output, scratch);
+  }
   Target(marker_of(scratch), /*overwrite=*/false).commit();
 }
 

@@ -18,7 +18,8 @@ std::unique_ptr<FolderOutput> open_folder(const std::string& path, const Inputs&
 /// Without a scratch folder.
 Destination destination_of(const FolderOutput& output, const std::string& path);
 
-void open_scratch(const std::string& scratch);
+/// On disk it has the permissions of `output`, if that is there.
+void open_scratch(const std::string& scratch, const std::string& output);
 /// Deletes it with all that is in it, or gives a notice.
 void close_scratch(const std::string& scratch, const RunOptions& run);
 

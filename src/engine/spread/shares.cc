@@ -28,7 +28,8 @@ bool seems_divisible(const FoundFile& file, const ReadOptions& read) {
 /// Goes through the shares in order, and finds those to run next.
 class Review {
  public:
-  explicit Review(const std::function<bool(const Share&)>& needs_run) : needs_run_(needs_run) {}
+  Review(const std::function<bool(const Share&)>& needs_run, size_t most)
+      : needs_run_(needs_run), most_(most) {}
 
   /// False if later shares are not worth a look yet.
   bool take(Share& share) {
@@ -46,7 +47,7 @@ class Review {
     } else {
       redo(share);
     }
-    return due_.size() < kLargestRound;
+    return due_.size() < most_;
   }
 
   [[nodiscard]] const std::vector<Share*>& due() const { return due_; }
@@ -101,6 +102,7 @@ class Review {
   };
 
   const std::function<bool(const Share&)>& needs_run_;
+  size_t most_;
   File file_;
   std::vector<Share*> due_;
 };
@@ -167,33 +169,45 @@ std::vector<Share> cut_shares(const Table& table, std::span<const FoundFile> fil
   return shares;
 }
 
-void run_round(const Scheduler& scheduler, const Job& job, std::span<Share* const> shares) {
-  if (shares.empty()) return;
+Rounds::Rounds(const Scheduler& scheduler, const Job& job)
+    : scheduler_(scheduler), job_(job), size_(4 * static_cast<size_t>(scheduler.slots)) {}
+
+void Rounds::run(std::span<Share* const> shares) {
   Messages tasks;
   for (const Share* share : shares) tasks.push_back(packed(share->task));
-  const Messages answers = scheduler.run(packed(job), tasks);
+  const Messages answers = scheduler_.run(packed(job_), tasks);
   if (answers.size() != tasks.size()) throw Error("the scheduler did not answer each task once");
+  std::shared_ptr<const std::string> last;
+  size_t longest = 1;
+  bool has_failed = false;
   for (const auto& [share, bytes] : std::views::zip(shares, answers)) {
     Answer& answer = share->answer.emplace(unpacked<Answer>(bytes));
-    if (answer.problem) ++share->failures;
-    if (answer.problem || !answer.findings.empty()) {
-      share->findings = std::exchange(answer.findings, {});
+    longest = std::max(longest, bytes.size());
+    if (answer.problem) {
+      has_failed = true;
+      ++share->failures;
+      share->findings = nullptr;
+    } else if (std::string findings = std::exchange(answer.findings, {}); !findings.empty()) {
+      if (!last || *last != findings) last = std::make_shared<std::string>(std::move(findings));
+      share->findings = last;
     }
     if (answer.run) share->run = answer.run;
     if (share->task.stamps.empty()) share->task.stamps = std::move(answer.stamps);
   }
+  constexpr size_t kMostBytes = size_t{128} << 20;
+  if (!has_failed) size_ = std::max(size_, std::min(8 * size_, kMostBytes / longest));
 }
 
 void run_until_done(const Scheduler& scheduler, const Job& job, std::span<Share> shares,
                     const std::function<bool(const Share&)>& needs_run) {
   for (Share& share : shares) share.failures = 0;
-  for (;;) {
-    Review review(needs_run);
+  for (Rounds rounds(scheduler, job);;) {
+    Review review(needs_run, rounds.size());
     for (Share& share : shares) {
       if (!review.take(share)) break;
     }
     if (review.due().empty()) return;
-    run_round(scheduler, job, review.due());
+    rounds.run(review.due());
   }
 }
 

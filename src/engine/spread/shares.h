@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -23,8 +24,8 @@ struct Share {
   Task task;
 
   std::optional<Answer> answer;  ///< The last.
-  // From the last answer that had any.
-  std::string findings;
+  // From the last answer that had any. Most shares find what their neighbour does, and share it.
+  std::shared_ptr<const std::string> findings;
   std::optional<Portion::Run> run;
 
   bool is_void = false;
@@ -45,11 +46,22 @@ std::vector<Share> cut_shares(const Table& table, std::span<const FoundFile> fil
                               std::span<const int32_t> places, int64_t size,
                               const ReadOptions& read);
 
-/// So many answers are on their way to the driver at most.
-constexpr size_t kLargestRound = 10'000;
+/// Gives shares their answers, in rounds. These grow from small, so that a wrong guess or bad data
+/// wastes little, up to as many answers as a scheduler can be expected to hold.
+class Rounds {
+ public:
+  /// The references outlive it.
+  Rounds(const Scheduler& scheduler, const Job& job);
 
-/// Gives each an answer.
-void run_round(const Scheduler& scheduler, const Job& job, std::span<Share* const> shares);
+  /// How many shares the next round takes at most.
+  [[nodiscard]] size_t size() const { return size_; }
+  void run(std::span<Share* const> shares);
+
+ private:
+  const Scheduler& scheduler_;
+  const Job& job_;
+  size_t size_;
+};
 
 /// Runs the job for the shares that need it, and again for those that failed or started in the
 /// wrong place, until each portion of text starts where the one before it ends. An error is thrown

@@ -48,7 +48,7 @@ struct Reading {
 
 /// With `demanded`, the rows are read under that schema.
 Reading plan_reading(const Scheduler& scheduler, const Inputs& inputs,
-                     std::shared_ptr<arrow::Schema> demanded, const ReadOptions& read,
+                     const std::shared_ptr<arrow::Schema>& demanded, const ReadOptions& read,
                      const RunOptions& run);
 
 // In these two, `--where` may have more terms than it had for `plan_reading`.

@@ -47,7 +47,7 @@ std::string Writing::begin(const std::string& output, SchemaPtr schema) const {
     const std::unique_ptr<FolderOutput> folder = open_folder(path, {}, write, run);
     pour_columns(*folder, schema, casts);
     Destination destination = destination_of(*folder, path);
-    open_scratch(destination.scratch = folder->scratch_path());
+    open_scratch(destination.scratch = folder->scratch_path(), path);
     return packed(Job{.directory = std::filesystem::current_path(),
                       .destination = std::move(destination),
                       .schema = std::move(schema)});
