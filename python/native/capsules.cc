@@ -6,6 +6,7 @@
 #include <arrow/type.h>
 #include <unistd.h>
 
+#include <new>
 #include <tuple>
 #include <utility>
 
@@ -37,7 +38,7 @@ class JobReader final : public arrow::RecordBatchReader {
 
   ~JobReader() override {
     if (is_inherited()) {
-      std::ignore = new ReaderPtr(std::move(batches_));
+      std::ignore = new (std::nothrow) ReaderPtr(std::move(batches_));
       return;
     }
     if (!is_python_thread()) return;
