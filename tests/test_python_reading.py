@@ -4,6 +4,7 @@ import os
 import pickle
 import subprocess
 import sys
+import time
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -291,6 +292,9 @@ def test_a_column_that_is_kept_does_not_hold_the_others(tmp_path):
     assert read.schema.metadata[b"origin"] == b"counted"
     kept, with_all = read["c7"], resident()
     del read
+    deadline = time.monotonic() + 30
+    while with_all - resident() <= table.nbytes * 3 // 4 and time.monotonic() < deadline:
+        time.sleep(0.1)
     assert with_all - resident() > table.nbytes * 3 // 4
     assert kept.equals(table["c7"])
 

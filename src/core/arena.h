@@ -7,6 +7,8 @@
 
 namespace decant {
 
+class PageBlock;
+
 /// Memory for the buffers of a large result, which lie side by side on huge pages: faulting small
 /// pages in takes longer than parsing what goes into them. Each buffer's pages go back to the
 /// system soon after it is freed, so one that is kept does not hold its neighbours.
@@ -23,10 +25,9 @@ class Arena {
   std::shared_ptr<arrow::Buffer> allocate(size_t size);
 
  private:
-  class Block;
   class Piece;
 
-  std::shared_ptr<Block> block_;
+  std::shared_ptr<PageBlock> block_;
   size_t used_ = 0;  // Of the block; before the first one, of ordinary memory.
 };
 

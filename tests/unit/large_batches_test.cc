@@ -118,7 +118,8 @@ size_t resident_bytes(const uint8_t* begin, const uint8_t* end) {
 }
 
 TEST(Arena, AKeptBufferKeepsItsBytesAndNotItsNeighbours) {
-  constexpr size_t kSize = 100'001;
+  constexpr size_t kSize = 30'001;  // So that all lie in one block.
+  constexpr size_t kKeptBytes = 60 * kSize;
   arrow::BufferVector buffers;
   {
     Arena arena;
@@ -133,10 +134,23 @@ TEST(Arena, AKeptBufferKeepsItsBytesAndNotItsNeighbours) {
   for (size_t i = 0; i < buffers.size(); ++i) {
     if (i % 20 != 0) buffers[i] = nullptr;
   }
-  EXPECT_LE(resident_bytes(begin, end), 60 * kSize);
+  for (int tries = 0; tries < 300 && resident_bytes(begin, end) > kKeptBytes; ++tries) {
+    ::usleep(100'000);
+  }
+  EXPECT_LE(resident_bytes(begin, end), kKeptBytes);
   for (size_t i = 0; i < buffers.size(); i += 20) {
     EXPECT_EQ(buffers[i]->ToString(), std::string(kSize, 'x'));
   }
+}
+
+TEST(Arena, MemoryIsUsedAgainOnlyWhenAllOfItsBlockIsFree) {
+  constexpr size_t kSize = size_t{4} << 20;
+  std::shared_ptr<arrow::Buffer> kept = Arena().allocate(kSize);
+  std::memset(kept->mutable_data(), 'x', kSize);
+  std::memset(Arena().allocate(kSize)->mutable_data(), 'y', kSize);
+  EXPECT_EQ(kept->ToString(), std::string(kSize, 'x'));
+  const uint8_t* const place = std::exchange(kept, nullptr)->data();
+  EXPECT_EQ(Arena().allocate(kSize)->data(), place);
 }
 
 using ReadTable = ScratchFolder;
