@@ -31,11 +31,16 @@ class Unit:
     flags: list[str]
 
 
+def is_ours(file: Path) -> bool:
+    return file.is_relative_to(ROOT) and not file.is_relative_to(ROOT / ".dev")
+
+
 def read_units(build: Path) -> list[Unit]:
     units: dict[Path, Unit] = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         source = Path(entry["directory"], entry["file"]).resolve()
-        if source.is_relative_to(build):
+        # nanobind's sources are compiled here too, from the toolchain's folder.
+        if source.is_relative_to(build) or not is_ours(source):
             continue
         words = [word for word in shlex.split(entry["command"]) if Path(word).name != "ccache"]
         unit = Unit(source, Path(entry["directory"]), words[0], portable_flags(words[1:]))
@@ -68,7 +73,7 @@ def cache_key(unit: Unit, tools: str) -> str | None:
     files.update(folder / ".clang-tidy" for folder in unit.source.parents)
     parts = [tools, str(unit.source), *unit.flags]
     for file in sorted(files):
-        if file.is_relative_to(ROOT) and not file.is_relative_to(ROOT / ".dev") and file.exists():
+        if is_ours(file) and file.exists():
             parts += [str(file), hashlib.sha256(file.read_bytes()).hexdigest()]
     return hashlib.sha256("\0".join(parts).replace(str(ROOT), "").encode()).hexdigest()
 
