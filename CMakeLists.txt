@@ -5,6 +5,7 @@ project(decant VERSION 0.1.0 LANGUAGES C CXX)
 
 option(DECANT_PYTHON "Build the Python package" ON)
 option(DECANT_TESTS "Add the targets of the unit tests and benchmarks" OFF)
+set(DECANT_SANITIZERS "" CACHE STRING "What to pass to -fsanitize, such as address,undefined")
 # An active environment's libraries come before the system's.
 list(APPEND CMAKE_PREFIX_PATH $ENV{CONDA_PREFIX})
 
@@ -35,6 +36,10 @@ find_package(Protobuf CONFIG REQUIRED)
 
 add_compile_options(-Wall -Wextra -Wno-array-bounds -Wno-missing-field-initializers -Wno-psabi)
 add_link_options(LINKER:--as-needed)
+if(DECANT_SANITIZERS)
+  add_compile_options(-fsanitize=${DECANT_SANITIZERS} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${DECANT_SANITIZERS})
+endif()
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cc)
 list(REMOVE_ITEM library_sources ${PROJECT_SOURCE_DIR}/src/cli/main.cc)
@@ -63,7 +68,9 @@ set_target_properties(decant_shared PROPERTIES OUTPUT_NAME decant EXPORT_NAME de
 target_include_directories(decant_shared PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(decant_shared INTERFACE cxx_std_20)
 target_link_libraries(decant_shared PRIVATE decant_library PUBLIC Arrow::arrow_shared)
-target_link_options(decant_shared PRIVATE LINKER:-Bsymbolic-functions LINKER:--no-undefined)
+target_link_options(decant_shared PRIVATE LINKER:-Bsymbolic-functions
+  # A sanitizer's functions are in the program.
+  $<$<NOT:$<BOOL:${DECANT_SANITIZERS}>>:LINKER:--no-undefined>)
 
 add_executable(decant src/cli/main.cc)
 target_include_directories(decant PRIVATE src)
@@ -85,6 +92,10 @@ file(GLOB unit_test_sources CONFIGURE_DEPENDS tests/unit/*.cc)
 add_executable(unit_tests EXCLUDE_FROM_ALL ${unit_test_sources})
 target_link_libraries(unit_tests PRIVATE decant_library GTest::gtest_main Snappy::snappy
   ${THRIFT_LIBRARY})
+
+add_executable(fuzzer EXCLUDE_FROM_ALL tests/fuzz/fuzzer.cc)
+target_link_libraries(fuzzer PRIVATE decant_library)
+target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
 
 add_executable(bare_arrow EXCLUDE_FROM_ALL bench/bare_arrow.cc)
 target_link_libraries(bare_arrow PRIVATE Arrow::arrow_shared)

@@ -12,6 +12,8 @@ dependencies:
   - mold=2.40
   - clang-22=22.1
   - clang-tools=22.1
+  - compiler-rt22=22.1  # libFuzzer and the sanitizers.
+  - llvm-tools-22=22.1  # Puts names to the sanitizers' addresses.
   - patchelf=0.19
   - python=3.13
   - uv=0.12

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "core/check.h"
+#include "core/limits.h"
 #include "io/codec.h"
 #include "io/source.h"
 #include "io/unsnappy.h"
@@ -18,20 +19,23 @@ namespace {
   throw Error(fmt::format("the {} data is damaged", codec_name(codec)));
 }
 
-void require_within(size_t size, size_t most) {
+void require_within(size_t size, size_t most, std::string_view input) {
+  check_expansion("the compressed data", input.size(), size);
   if (size > most) throw Error(fmt::format("the compressed data holds more than {} bytes", most));
 }
 
 /// Calls `step` with room for more output, and with a count to add to, until it returns true.
 template <class Step>
-void grow_until_done(size_t first_room, size_t most, Bytes& out, Step step) {
+void grow_until_done(std::string_view input, size_t first_room, size_t most, Bytes& out,
+                     Step step) {
+  const size_t bound = std::min(most, most_expanded(input.size()));
   size_t size = 0;
   for (bool is_done = false; !is_done;) {
-    const size_t room = std::min(std::max(first_room, size), most + 1 - size);
+    const size_t room = std::min(std::max(first_room, size), bound + 1 - size);
     size_t written = 0;
     is_done = step(std::span(out.room(room), room), written);
     out.advance(written);
-    require_within(size += written, most);
+    require_within(size += written, most, input);
   }
 }
 
@@ -39,7 +43,7 @@ size_t likely_size(std::string_view input) { return 8 * input.size() + 4096; }
 
 void decompress_snappy(std::string_view input, size_t most, Bytes& out) {
   const std::optional<size_t> size = snappy_size(input);
-  require_within(size.value_or(0), most);
+  require_within(size.value_or(0), most, input);
   if (!size || !unsnappy(input, out)) refuse_damaged(Codec::kSnappy);
 }
 
@@ -52,7 +56,7 @@ void decompress_zstd(std::string_view input, size_t most, Bytes& out) {
   const size_t claimed = ZSTD_getFrameContentSize(input.data(), input.size());
   const size_t room = std::max(claimed < kTrustedSize ? claimed : 0, likely_size(input));
   ZSTD_inBuffer in{.src = input.data(), .size = input.size(), .pos = 0};
-  grow_until_done(room, most, out, [&](std::span<char> space, size_t& written) {
+  grow_until_done(input, room, most, out, [&](std::span<char> space, size_t& written) {
     ZSTD_outBuffer to{.dst = space.data(), .size = space.size(), .pos = 0};
     const size_t wanted = ZSTD_decompressStream(context.get(), &to, &in);
     const bool is_cut = wanted != 0 && in.pos == in.size && to.pos < to.size;
@@ -71,16 +75,17 @@ void decompress_deflate(Framing framing, std::string_view input, size_t most, By
     state->crc_flag = framing == Framing::kBare ? ISAL_DEFLATE : is_gzip ? ISAL_GZIP : ISAL_ZLIB;
     state->next_in = reinterpret_cast<uint8_t*>(const_cast<char*>(input.data()));
     state->avail_in = static_cast<uint32_t>(input.size());
-    grow_until_done(likely_size(input), most, out, [&](std::span<char> space, size_t& written) {
-      const auto room = static_cast<uint32_t>(std::min<size_t>(space.size(), INT32_MAX));
-      state->next_out = reinterpret_cast<uint8_t*>(space.data());
-      state->avail_out = room;
-      const bool is_fine = isal_inflate(state.get()) == ISAL_DECOMP_OK;
-      const bool is_done = state->block_state == ISAL_BLOCK_FINISH;
-      if (!is_fine || (!is_done && state->avail_out > 0)) refuse_damaged(Codec::kGzip);
-      written = room - state->avail_out;
-      return is_done;
-    });
+    grow_until_done(
+        input, likely_size(input), most, out, [&](std::span<char> space, size_t& written) {
+          const auto room = static_cast<uint32_t>(std::min<size_t>(space.size(), INT32_MAX));
+          state->next_out = reinterpret_cast<uint8_t*>(space.data());
+          state->avail_out = room;
+          const bool is_fine = isal_inflate(state.get()) == ISAL_DECOMP_OK;
+          const bool is_done = state->block_state == ISAL_BLOCK_FINISH;
+          if (!is_fine || (!is_done && state->avail_out > 0)) refuse_damaged(Codec::kGzip);
+          written = room - state->avail_out;
+          return is_done;
+        });
     most -= state->total_out;
     input.remove_prefix(input.size() - state->avail_in);
   } while (framing != Framing::kBare && !input.empty());
@@ -88,10 +93,12 @@ void decompress_deflate(Framing framing, std::string_view input, size_t most, By
 
 void decompress_by_arrow(Codec codec, arrow::Compression::type type, std::string_view input,
                          size_t most, Bytes& out) {
+  const size_t room = std::min(most, most_expanded(input.size()));
   const auto size =
       unwrap(arrow::util::Codec::Create(type))
           ->Decompress(std::ssize(input), reinterpret_cast<const uint8_t*>(input.data()),
-                       static_cast<int64_t>(most), reinterpret_cast<uint8_t*>(out.room(most)));
+                       static_cast<int64_t>(room), reinterpret_cast<uint8_t*>(out.room(room)));
+  if (!size.ok() && room < most) refuse_expansion("the compressed data", input.size());
   if (!size.ok()) refuse_damaged(codec);
   out.advance(*size);
 }
@@ -120,11 +127,12 @@ bool decompress_file(std::string_view input, size_t most, Bytes& out) {
   const std::shared_ptr<Source> contents = decompressed(piece);
   if (contents == piece) return false;
   int64_t offset = 0;
-  grow_until_done(likely_size(input), most, out, [&](std::span<char> space, size_t& written) {
-    written = contents->read_at(offset, space);
-    contents->release(offset += static_cast<int64_t>(written));
-    return written < space.size();
-  });
+  grow_until_done(input, likely_size(input), most, out,
+                  [&](std::span<char> space, size_t& written) {
+                    written = contents->read_at(offset, space);
+                    contents->release(offset += static_cast<int64_t>(written));
+                    return written < space.size();
+                  });
   return true;
 }
 
@@ -133,7 +141,7 @@ void decompress(Codec codec, Framing framing, std::string_view input, size_t mos
     throw Error("cannot decompress more than 2 GB in one piece");
   }
   switch (codec) {
-    case Codec::kNone: require_within(input.size(), most); return out.append_text(input);
+    case Codec::kNone: require_within(input.size(), most, input); return out.append_text(input);
     case Codec::kSnappy: return decompress_snappy(input, most, out);
     case Codec::kZstd: return decompress_zstd(input, most, out);
     case Codec::kGzip: return decompress_deflate(framing, input, most, out);

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "core/buffer.h"
+#include "core/limits.h"
 
 namespace decant {
 
@@ -89,8 +90,5 @@ class TextBlock {
   int32_t size_ = 0;
   int32_t stash_end_ = 0;
 };
-
-/// The longest record of a text format. It keeps offsets into a TextBlock within 32 bits.
-constexpr size_t kLongestRecord = size_t{256} << 20;
 
 }  // namespace decant

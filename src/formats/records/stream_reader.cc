@@ -14,7 +14,7 @@ namespace decant::records {
 namespace {
 
 constexpr size_t kBlockBytes = size_t{256} << 10;
-constexpr size_t kLongestRecord = INT32_MAX;
+constexpr size_t kLongestMessage = INT32_MAX;
 
 /// Whole records.
 struct Block {
@@ -102,12 +102,12 @@ class StreamReader final : public Reader {
       const size_t size = reading_.protocol().measure(bytes.bytes());
       if (size <= bytes.size()) return;
       const auto left = static_cast<size_t>(source_->size().value_or(INT64_MAX) - offset_);
-      if (size > kLongestRecord && size <= left) throw Error("the record here claims over 2 GB");
+      if (size > kLongestMessage && size <= left) throw Error("the record here claims over 2 GB");
       // Memory follows the bytes that are there, not the size that is claimed.
       if (size > left || !read_more(bytes, 2 * bytes.size())) {
         throw Error(
             fmt::format("the record here is cut: it needs at least {}, and has {}",
-                        counted(static_cast<int64_t>(std::min(size, kLongestRecord)), "byte"),
+                        counted(static_cast<int64_t>(std::min(size, kLongestMessage)), "byte"),
                         source_->size() ? left : bytes.size()));
       }
     }

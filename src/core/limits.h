@@ -1,0 +1,29 @@
+#pragma once
+
+// The limits that formats share; docs/limits.md states them.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace decant {
+
+/// The longest record of a text format. It keeps offsets into a TextBlock within 32 bits.
+constexpr size_t kLongestRecord = size_t{256} << 20;
+
+/// What a piece of a file that is decoded whole, such as a page or a block, may take in memory.
+constexpr size_t most_expanded(size_t stored) {
+  constexpr size_t kAlways = size_t{256} << 20;
+  constexpr size_t kRatio = 256;  // Just above what lz4 can reach.
+  return std::max(kAlways, std::min(stored, SIZE_MAX / kRatio) * kRatio);
+}
+
+/// `what` is the piece, such as "the record batch".
+[[noreturn]] void refuse_expansion(std::string_view what, size_t stored);
+
+inline void check_expansion(std::string_view what, size_t stored, size_t expanded) {
+  if (expanded > most_expanded(stored)) refuse_expansion(what, stored);
+}
+
+}  // namespace decant
