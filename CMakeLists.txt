@@ -68,9 +68,10 @@ set_target_properties(decant_shared PROPERTIES OUTPUT_NAME decant EXPORT_NAME de
 target_include_directories(decant_shared PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(decant_shared INTERFACE cxx_std_20)
 target_link_libraries(decant_shared PRIVATE decant_library PUBLIC Arrow::arrow_shared)
-target_link_options(decant_shared PRIVATE LINKER:-Bsymbolic-functions
-  # A sanitizer's functions are in the program.
-  $<$<NOT:$<BOOL:${DECANT_SANITIZERS}>>:LINKER:--no-undefined>)
+target_link_options(decant_shared PRIVATE LINKER:-Bsymbolic-functions)
+if(NOT DECANT_SANITIZERS)  # Their functions are in the program.
+  target_link_options(decant_shared PRIVATE LINKER:--no-undefined)
+endif()
 
 add_executable(decant src/cli/main.cc)
 target_include_directories(decant PRIVATE src)
