@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import re
+import resource
 import subprocess
 import time
 import tty
@@ -56,6 +57,11 @@ def refusal(*arguments, **options):
     assert "decant: error: " in result.err
     assert sorted(Path().iterdir()) == before
     return result.err
+
+
+def capped(megabytes=1024):
+    """For `preexec_fn`: the most memory that the program may take."""
+    return lambda: resource.setrlimit(resource.RLIMIT_DATA, (megabytes << 20, megabytes << 20))
 
 
 def on_terminal(*arguments, stream="stdout", wait=0):

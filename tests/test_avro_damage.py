@@ -1,26 +1,21 @@
 """A damaged Avro file gets an error with the byte offset of its block, and takes little memory."""
 
 import re
-import resource
 import zlib
 from pathlib import Path
 from random import Random
 
 import pytest
 from avro_files import SYNC, block, header, long, record, sized, write_avro
-from program import attempt, decant, refusal, write
+from program import attempt, capped, decant, refusal, write
 
 SCHEMA = record(s="string", v={"type": "array", "items": "long"}, o=["null", "boolean"])
 ROW = sized(b"ab") + long(1) + long(7) + long(0) + long(1) + b"\x01"
 HUGE = 2**40
 
 
-def limit_memory():
-    resource.setrlimit(resource.RLIMIT_DATA, (256 << 20, 256 << 20))
-
-
 def refused(content):
-    return refusal("convert", write("a.avro", content), "a.parquet", preexec_fn=limit_memory)
+    return refusal("convert", write("a.avro", content), "a.parquet", preexec_fn=capped(256))
 
 
 DAMAGED = {
@@ -111,7 +106,7 @@ def test_random_damage_gives_an_error_or_data(codec):
         data = bytearray(whole)
         at = rng.randrange(first_block, len(whole))
         data[at] ^= 1 << rng.randrange(8)
-        result = attempt("cat", write("a.avro", data), preexec_fn=limit_memory)
+        result = attempt("cat", write("a.avro", data), preexec_fn=capped(256))
         if result.status == 0:
             assert codec != "snappy" or result.out == clean  # Only Snappy has a checksum.
         else:

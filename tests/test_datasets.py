@@ -10,7 +10,7 @@ import pyarrow.dataset as ds
 import pyarrow.orc
 import pyarrow.parquet as pq
 import pytest
-from program import decant, explained, json_lines, read, refusal, write
+from program import capped, decant, explained, json_lines, read, refusal, write
 
 
 def put(path, content=None, **columns):
@@ -213,8 +213,7 @@ def test_files_that_each_have_a_column_of_their_own_take_little_memory(extension
     for i in range(count):
         content = f"c{i}\n{i}\n" if extension == "csv" else None
         put(f"in/{i}.{extension}", content, **{f"c{i}": [i]})
-    limit = lambda: resource.setrlimit(resource.RLIMIT_DATA, (300 << 20, 300 << 20))  # noqa: E731
-    decant("convert", "in", "out.parquet", "--threads", 2, preexec_fn=limit)
+    decant("convert", "in", "out.parquet", "--threads", 2, preexec_fn=capped(300))
     table = pq.read_table("out.parquet")
     assert [column.drop_null().to_pylist() for column in table] == [[i] for i in range(count)]
 

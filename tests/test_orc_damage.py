@@ -2,7 +2,6 @@
 
 import os
 import re
-import resource
 from pathlib import Path
 from random import Random
 
@@ -18,15 +17,11 @@ from orc_layout import (
     TYPES,
     PlainFile,
 )
-from program import attempt, decant, refusal, write, write_stream
-
-
-def little_memory():
-    resource.setrlimit(resource.RLIMIT_DATA, (300 << 20, 300 << 20))
+from program import attempt, capped, decant, refusal, write, write_stream
 
 
 def place_of_damage(name):
-    message = refusal("convert", name, "out.jsonl", "--threads", 1, preexec_fn=little_memory)
+    message = refusal("convert", name, "out.jsonl", "--threads", 1, preexec_fn=capped(300))
     return int(re.search(r", byte (\d+)", message)[1])
 
 
@@ -56,7 +51,7 @@ def test_seeded_damage_is_read_or_refused_with_its_place(maker, codec):
         at = rng.randrange(rng.choice([0, len(data) - 600]), len(data) - 8)
         size = rng.choice([1, 1, 8])
         data[at : at + size] = rng.choice([b"\xff" * size, b"\0" * size, rng.randbytes(size)])
-        result = attempt("cat", write("b.orc", data), "--threads", 1, preexec_fn=little_memory)
+        result = attempt("cat", write("b.orc", data), "--threads", 1, preexec_fn=capped(300))
         if result.status != 0:
             refused += 1
             assert result.status == 2, (at, result.err)

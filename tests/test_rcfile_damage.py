@@ -1,11 +1,10 @@
 """A cut or a false length in an RCFile is refused with its byte offset, and costs no memory."""
 
-import resource
 import struct
 from random import Random
 
 import pytest
-from program import attempt, refusal, write
+from program import attempt, capped, refusal, write
 from rcfile_files import SYNC, group, header, rcfile, sized, vint
 
 CELLS = [[b"10", b"20", b"30"], [b"a", b"bc", b"bc"]]
@@ -13,12 +12,8 @@ OPTIONS = ["--schema", "id int, name string", "--serde", "text", "--threads", "1
 HUGE = 2**31 - 1
 
 
-def limit_memory():
-    resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
-
-
 def refused(content, *options):
-    return refusal("convert", write("a.rc", content), "a.jsonl", *options, preexec_fn=limit_memory)
+    return refusal("convert", write("a.rc", content), "a.jsonl", *options, preexec_fn=capped())
 
 
 def with_int(content, place, number):
