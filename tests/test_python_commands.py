@@ -210,17 +210,6 @@ def test_another_user_of_libhdf5_keeps_its_plug_ins():
     assert state.value != 0
 
 
-@pytest.mark.parametrize(
-    ("page", "made"), [("docs/python.md", "zones.orc"), ("README.md", "trips.avro")]
-)
-def test_the_examples_in_the_manual_run(page, made):
-    Path("examples").symlink_to(ROOT / "examples")
-    code = "".join(re.findall(r"(?s)```python\n(.*?)```", (ROOT / page).read_text()))
-    offline = "import duckdb; duckdb.sql('set autoinstall_known_extensions = false')\n"
-    subprocess.run([sys.executable, "-c", offline + code], env=PYTHON_ENVIRONMENT, check=True)
-    assert "zone" in decant.read(made).columns
-
-
 def test_other_threads_run_meanwhile():
     """The job cannot end unless Python feeds its pipe."""
     subprocess.run(["mkfifo", "pipe"], check=True)

@@ -5,11 +5,13 @@ from datetime import UTC, date, datetime
 from decimal import Decimal
 from pathlib import Path
 
+import doc_inputs
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from doc_examples import blocks
 from folders import listed, names, snapshot
-from program import write
+from program import ROOT, write
 from pyspark.sql import datasource as filters
 from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import VariantVal
@@ -201,3 +203,12 @@ def test_a_failed_write_changes_nothing(spark):
     with pytest.raises(Exception, match="USER_RAISED_EXCEPTION"):
         save(rows, "overwrite")
     assert (snapshot(), listed()) == (before, ["out"])
+
+
+def test_examples_in_the_manual_run(spark):
+    page = ROOT / "docs" / "spark.md"
+    doc_inputs.save(page)
+    code = "".join(block.text for block in blocks(page, "python"))
+    exec(code.replace("s3://lake", str(Path("lake").resolve())), {"spark": spark})
+    assert decant.read("lake/trips").to_pandas()["trip_id"].tolist() == [1, 2]
+    assert decant.read("lake/fares").to_pandas()["fare"].tolist() == [31.75]
