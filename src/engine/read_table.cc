@@ -4,6 +4,7 @@
 #include <arrow/table.h>
 
 #include "core/check.h"
+#include "core/offsets.h"
 #include "engine/large_batches.h"
 #include "engine/query/query.h"
 #include "engine/small_job.h"
@@ -34,7 +35,7 @@ std::optional<arrow::RecordBatchVector> read_batches(Query& query, const ReadOpt
         return take_all(large_batches(query, read, run, Taking::kAll), most_bytes);
       } catch (const Error& error) {
         // A long batch is sized by the rows before it, whose strings may have been far shorter.
-        if (!error.problem().reason.contains("over 2 GB")) throw;
+        if (!error.problem().reason.ends_with(kOffsetOverflow)) throw;
       }
       return take_all(large_batches(query, read, run, Taking::kAllWarily), most_bytes);
     });

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "core/buffer.h"
+#include "core/offsets.h"
 #include "decant/error.h"
 #include "expressions/bits.h"
 #include "values/calendar.h"
@@ -148,7 +149,7 @@ DataPtr map_texts(const TypePtr& type, const Bits& valid, Append append) {
   offsets.push(0);
   for_each_row(valid.size(), [&](int64_t i) {
     if (valid[i]) append(i, text);
-    if (text.size() > INT32_MAX) throw Error("the strings of one batch are over 2 GB");
+    check_offset(text.size());
     offsets.push(static_cast<int32_t>(text.size()));
   });
   return make_values(type, valid, {offsets.finish(), text.finish()});

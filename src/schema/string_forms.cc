@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "core/buffer.h"
+#include "core/offsets.h"
 #include "decant/error.h"
 #include "schema/carry.h"
 
@@ -24,7 +25,7 @@ template <class From, class To>
 ArrayPtr with_other_offsets(const arrow::ArrayData& array, const TypePtr& type) {
   const auto* const offsets = array.GetValues<From>(1);
   const int64_t size = offsets[array.length] - offsets[0];
-  if (!std::in_range<To>(size)) throw Error("the strings of one batch are over 2 GB");
+  if constexpr (sizeof(To) == sizeof(int32_t)) check_offset(size);
   Buffer<To> converted;
   std::transform(offsets, offsets + array.length + 1, converted.extend(array.length + 1),
                  [first = offsets[0]](From offset) { return static_cast<To>(offset - first); });
@@ -73,7 +74,7 @@ ArrayPtr without_views(const arrow::ArrayData& array) {
       size += views[filled].size();
     }
   });
-  if (!std::in_range<int32_t>(size)) throw Error("the strings of one batch are over 2 GB");
+  check_offset(size);
   std::fill(starts + filled, offsets.end(), static_cast<int32_t>(size));
 
   Bytes text;

@@ -7,6 +7,7 @@
 #include <bit>
 #include <ranges>
 
+#include "core/offsets.h"
 #include "decant/error.h"
 
 namespace decant {
@@ -206,7 +207,7 @@ class Unpacker {
     });
     int64_t end = offsets[0] = 0;
     for (size_t i = 0; i < length(); ++i) sizes[i] = static_cast<int32_t>(end += sizes[i]);
-    if (!std::in_range<int32_t>(end)) throw Error("the values of one batch are over 2 GB");
+    check_offset(end);
     array_->buffers.push_back(offsets.finish());
   }
 

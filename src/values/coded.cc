@@ -11,6 +11,7 @@
 
 #include "core/buffer.h"
 #include "core/check.h"
+#include "core/offsets.h"
 #include "values/gather.h"
 
 namespace decant {
@@ -154,7 +155,7 @@ DataPtr decoded(const arrow::ArrayData& coded) {
   if (type->byte_width() >= 0) {
     decode_fixed(coded, values.extend(size));
   } else {
-    if (!std::in_range<int32_t>(size)) throw Error("the strings of one batch are over 2 GB");
+    check_offset(size);
     Buffer<int32_t> offsets;
     *offsets.extend(coded.length + 1) = 0;
     decode_strings(coded, offsets.data(), values.extend(size));

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "core/offsets.h"
 #include "values/declared.h"
 #include "values/json_text.h"
 #include "values/parser_base.h"
@@ -29,7 +30,7 @@ class TextParser : public ParserBase {
  protected:
   void add(std::optional<std::string_view> text) {
     if (text) bytes_.append_text(*text);
-    if (!std::in_range<int32_t>(bytes_.size())) throw Error("the text of one batch is over 2 GB");
+    check_offset(bytes_.size());
     offsets_.push(static_cast<int32_t>(bytes_.size()));
     validity().append(text ? 1 : 0, 1);
   }

@@ -5,6 +5,7 @@
 #include <arrow/type_traits.h>
 #include <arrow/util/basic_decimal.h>
 
+#include "core/offsets.h"
 #include "decant/error.h"
 #include "values/spread.h"
 
@@ -130,7 +131,7 @@ int64_t LooseColumn::count_slots(int32_t length) const {
 
 DataPtr LooseColumn::finish_scalars(int32_t length) {
   if (id_ == Type::NA) return arrow::ArrayData::Make(type_, length, {nullptr}, length);
-  if (values_.size() > INT32_MAX) throw Error("the values of one batch are over 2 GB");
+  check_offset(values_.size());
   const auto count = std::ssize(slots_);
   arrow::BufferVector buffers{spread_validity(slots_, length)};
   if (id_ == Type::STRING || id_ == Type::BINARY) {

@@ -9,6 +9,7 @@
 #include <functional>
 #include <numeric>
 
+#include "core/offsets.h"
 #include "decant/error.h"
 #include "values/coded.h"
 
@@ -179,7 +180,7 @@ class Unpacker {
       offset = static_cast<int32_t>(end += load<uint32_t>(at));
       at += sizeof(uint32_t);
     }
-    if (!std::in_range<int32_t>(end)) throw Error("the strings of one batch are over 2 GB");
+    check_offset(end);
     const size_t size = end - values_.size();
     values_.append({at, size});
     return at + size;

@@ -11,6 +11,7 @@
 #include <cmath>
 
 #include "core/check.h"
+#include "core/offsets.h"
 #include "values/byte_scan.h"
 #include "values/json_text.h"
 #include "values/number.h"
@@ -300,8 +301,7 @@ Printed::Printed(const ArrayPtr& array, Style style)
 
 ArrayPtr print_strings(const ArrayPtr& array, Style style) {
   const Printed printed(array, style);
-  if (!std::in_range<int32_t>(printed.bytes()))
-    throw Error("the text of these values is over 2 GB");
+  check_offset(printed.bytes());
   Buffer<int32_t> offsets;
   Bytes text;
   BitmapBuilder validity;

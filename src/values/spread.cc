@@ -5,6 +5,7 @@
 #include <arrow/util/bit_util.h>
 
 #include "core/buffer.h"
+#include "core/offsets.h"
 #include "decant/error.h"
 #include "values/byte_scan.h"
 
@@ -55,7 +56,7 @@ PackedFlags pack_flags(std::span<const uint8_t> flags) {
 }
 
 std::shared_ptr<arrow::Buffer> sum_sizes(Bytes& slots, size_t length, size_t total) {
-  if (!std::in_range<int32_t>(total)) throw Error("a row holds over 2 GB");
+  check_offset(total);
   auto* const offsets = reinterpret_cast<uint32_t*>(slots.data());
   uint32_t end = 0;
   if (total > 0) {

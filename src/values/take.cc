@@ -11,6 +11,7 @@
 
 #include "core/buffer.h"
 #include "core/check.h"
+#include "core/offsets.h"
 #include "values/gather.h"
 
 namespace decant {
@@ -49,7 +50,7 @@ Buffer<int32_t> take_offsets(const int32_t* offsets, Positions positions) {
     end += offsets[at + 1] - offsets[at];
     *next++ = static_cast<int32_t>(end);
   }
-  if (!std::in_range<int32_t>(end)) throw Error("the values of one batch are over 2 GB");
+  check_offset(end);
   return taken;
 }
 

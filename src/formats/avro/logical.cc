@@ -13,6 +13,7 @@
 #include "schema/avro_types.h"
 #include "schema/carry.h"
 
+#include "core/offsets.h"
 #include "values/number.h"
 #include "values/print.h"
 #include "values/print_scalars.h"
@@ -57,7 +58,7 @@ DataPtr to_strings(DataPtr raw, const AvroType& type, Convert convert) {
   Bytes text;
   offsets.push(0);
   const auto fill_to = [&](int64_t i) {
-    if (!std::in_range<int32_t>(text.size())) throw Error("the text of these values is over 2 GB");
+    check_offset(text.size());
     offsets.fill(i + 1 - offsets.size(), static_cast<int32_t>(text.size()));
   };
   for_each_value(*raw, type, [&](int64_t i, std::string_view bytes) {

@@ -3,6 +3,7 @@
 #include <arrow/array/data.h>
 #include <arrow/type.h>
 
+#include "core/offsets.h"
 #include "decant/error.h"
 
 namespace decant::har {
@@ -15,7 +16,7 @@ Column::Column(TypePtr type) : type_(std::move(type)) {
 void Column::add(std::optional<std::string_view> text) {
   valid_.append(text ? 1 : 0, 1);
   if (text) values_.append_text(*text);
-  if (values_.size() > INT32_MAX) throw Error("an entry has over 2 GB of text in one column");
+  check_offset(values_.size());
   offsets_.push(static_cast<int32_t>(values_.size()));
 }
 

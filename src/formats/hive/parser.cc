@@ -12,6 +12,7 @@
 #include <string>
 #include <utility>
 
+#include "core/offsets.h"
 #include "core/strings.h"
 #include "formats/hive/table.h"
 #include "values/column_parser.h"
@@ -44,7 +45,7 @@ Marks* copy_marks(const Cells cells, Buffer<Marks>& copy) {
 void require_room(const Bytes& bytes, const Cells& cells) {
   size_t size = bytes.size();
   for (size_t i = 0; i < cells.count; ++i) size += cells[i].size();
-  if (!std::in_range<int32_t>(size)) throw Error("the strings of one batch are over 2 GB");
+  check_offset(size);
 }
 
 /// Numbers, bools and times, by the parsers that CSV uses.

@@ -2,6 +2,7 @@
 
 #include <arrow/array/data.h>
 
+#include "core/offsets.h"
 #include "formats/orc/kernels.h"
 #include "formats/orc/proto.h"
 #include "values/spread.h"
@@ -129,7 +130,7 @@ std::pair<std::shared_ptr<arrow::Buffer>, int32_t> read_offsets(IntegerDecoder& 
     *out++ = static_cast<int32_t>(total += size);
   }
   if ((all_bits | total) >= INT32_MAX) {
-    lengths.refuse("a length is false, or the values of a few rows are over 2 GB");
+    lengths.refuse("a length is false, or " + std::string(kOffsetOverflow));
   }
   if (values.picks.is_all()) stretches.push({.passed = 0, .picked = total});
   return {offsets_of_slots(offsets, values), static_cast<int32_t>(total)};

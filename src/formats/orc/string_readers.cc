@@ -2,6 +2,7 @@
 #include <arrow/type.h>
 
 #include "core/check.h"
+#include "core/offsets.h"
 #include "formats/orc/column_reader.h"
 #include "formats/orc/kernels.h"
 #include "formats/validate.h"
@@ -77,7 +78,7 @@ class DictionaryReader final : public StringReader {
       for (size_t i = 0; i < codes.size(); ++i) {
         ends[i] = static_cast<int32_t>(size += starts[codes[i] + 1] - starts[codes[i]]);
       }
-      if (size >= INT32_MAX) throw Error("the strings of one batch are over 2 GB");
+      check_offset(size + 1);
       char* const out = bytes.extend(size);
       for (size_t i = 0; i < codes.size(); ++i) {
         copy_with_slack(out + offsets[i], entries + starts[codes[i]], ends[i] - offsets[i]);

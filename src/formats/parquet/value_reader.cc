@@ -12,6 +12,7 @@
 #include <algorithm>
 
 #include "core/check.h"
+#include "core/offsets.h"
 #include "formats/parquet/stored_values.h"
 #include "values/coded.h"
 
@@ -218,8 +219,7 @@ DataPtr ValueReader::finish_codes() {
 DataPtr ValueReader::finish_values() {
   arrow::BufferVector buffers{nullptr};
   if (width_ == 0) {
-    if (!std::in_range<int32_t>(values_.size()))
-      throw Error("the strings of one batch are over 2 GB");
+    check_offset(values_.size());
     if (ends_.empty()) ends_.push(0);
     buffers.push_back(ends_.finish());
   }

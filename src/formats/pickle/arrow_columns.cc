@@ -13,6 +13,7 @@
 #include <algorithm>
 
 #include "core/check.h"
+#include "core/offsets.h"
 #include "schema/carry.h"
 #include "values/type_text.h"
 
@@ -146,7 +147,7 @@ void read_strings(Object buffers, int64_t first, arrow::ArrayData& strings) {
   const BufferPtr stored = read_buffer(bytes_of(buffers[1]), first * kWidth, (count + 1) * kWidth);
   const auto* const from = stored->data_as<Offset>();
   if (from[0] < 0 || from[count] < from[0]) refuse_damaged("an Arrow array's offsets are wrong");
-  if (from[count] - from[0] > INT32_MAX) throw Error("the strings of one batch are over 2 GB");
+  check_offset(from[count] - from[0]);
   Buffer<int32_t> offsets;
   int32_t* const to = offsets.extend(count + 1);
   to[0] = 0;

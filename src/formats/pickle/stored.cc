@@ -6,6 +6,7 @@
 #include <arrow/type_traits.h>
 
 #include "core/check.h"
+#include "core/offsets.h"
 #include "formats/pickle/instances.h"
 #include "schema/carry.h"
 #include "schema/stored_types.h"
@@ -82,7 +83,7 @@ std::shared_ptr<arrow::Buffer> offsets(Items objects, Add add) {
   ends.push(0);
   for (const Object object : objects) {
     const size_t end = object.is_none() ? ends.back() : add(object);
-    if (end > INT32_MAX) throw Error("the values of one batch are over 2 GB");
+    check_offset(end);
     ends.push(static_cast<int32_t>(end));
   }
   return ends.finish();

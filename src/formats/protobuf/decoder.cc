@@ -8,6 +8,7 @@
 #include <array>
 #include <span>
 
+#include "core/offsets.h"
 #include "core/strings.h"
 #include "decant/error.h"
 #include "formats/protobuf/plan.h"
@@ -236,7 +237,7 @@ class MessageDecoder final : public records::Decoder {
       for (size_t next = 0; std::ssize(ends) <= end; ends.push(static_cast<int32_t>(text.size()))) {
         if (kept.IsValid(std::ssize(ends) - 1)) text.append_text(printed[next++]);
       }
-      if (!std::in_range<int32_t>(text.size())) throw Error("these messages are over 2 GB as JSON");
+      check_offset(text.size());
     };
     for (int64_t i = 0; i < kept.length; ++i) {
       if (kept.IsNull(i)) continue;

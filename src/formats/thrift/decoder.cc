@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/offsets.h"
 #include "decant/error.h"
 #include "formats/thrift/wire.h"
 #include "schema/carry.h"
@@ -248,7 +249,7 @@ class StructDecoder final : public records::Decoder {
       for (int64_t i = 0; first < next; ++first) {
         if (offsets[first + 1] > offsets[first])
           text.append_text(static_cast<const arrow::StringArray&>(*texts).GetView(i++));
-        if (text.size() > INT32_MAX) throw Error("the structs of one batch take over 2 GB as JSON");
+        check_offset(text.size());
         ends.push(static_cast<int32_t>(text.size()));
       }
     }
