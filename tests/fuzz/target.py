@@ -2,35 +2,17 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from datetime import date, datetime
-from decimal import Decimal
 from pathlib import Path
 from random import Random
 
 import pyarrow as pa
 from program import attempt, decant, write_stream
 from random_tables import random_fields, random_table
+from sample_tables import FLAT, NESTED
 
 FINDINGS = Path(__file__).parent / "findings"
 # In a command, this stands for the input itself.
 INPUT = "{}"
-ROWS = range(12)
-FLAT = pa.table(
-    {
-        "id": ROWS,
-        "city": [["Łódź", None, 'a "b", c', ""][i % 4] for i in ROWS],
-        "fare": [i * 1.25 - 3 for i in ROWS],
-        "paid": [[True, False, None][i % 3] for i in ROWS],
-        "tip": [Decimal(i * 17).scaleb(-2) for i in ROWS],
-        "day": [date(1999, 12, 20 + i) for i in ROWS],
-        "at": [datetime(2024, 2, 29, i, 30, 1, i * 1000) for i in ROWS],
-    }
-)
-NESTED = FLAT.append_column(
-    "stops", pa.array([[{"n": i, "tags": ["x", "yy"]}] * (i % 3) for i in ROWS])
-).append_column(
-    "counts", pa.array([[("k", i), ("l", -i)] for i in ROWS], pa.map_(pa.string(), pa.int32()))
-)
 
 
 @dataclass(frozen=True)
