@@ -11,16 +11,13 @@
 #include "core/check.h"
 #include "io/hadoop_blocks.h"
 #include "io/lzo.h"
+#include "io/octets.h"
 
 namespace decant {
 namespace {
 
 /// Of a block's bytes and of its contents. It is the most that `lzop` takes.
 constexpr size_t kLargestBlock = size_t{64} << 20;
-
-const uint8_t* octets(std::string_view bytes) {
-  return reinterpret_cast<const uint8_t*>(bytes.data());
-}
 
 class BlockStream : public Stream {
  public:
@@ -104,8 +101,7 @@ class FramedSnappyStream final : public BlockStream {
     require(kind <= kStored && chunk.size() >= 4, "a chunk is of no known kind");
     decompress(kind == kCompressed ? Codec::kSnappy : Codec::kNone, Framing::kBare, chunk.substr(4),
                kLargestBlock, out);
-    const uint32_t sum =
-        ~crc32_iscsi(reinterpret_cast<uint8_t*>(out.data()), static_cast<int>(out.size()), ~0U);
+    const uint32_t sum = ~crc32_iscsi(writable_octets(out), static_cast<int>(out.size()), ~0U);
     require(std::rotr(sum, 15) + kMask == load<uint32_t>(chunk.data()),
             "its checksum does not match");
   }

@@ -181,7 +181,10 @@ std::optional<Piece> Cutter::next() {
   };
   Magic magic = find_magic(bit_ + 1);
   try {
-    while (magic.is_end && !ends_stream(magic.bit)) magic = find_magic(magic.bit + 1);
+    while (magic.is_end && !ends_stream(magic.bit)) {
+      if (magic.bit - bit_ > 8 * kLongestBlock) refuse_damaged("a block has no end", bit_ / 8);
+      magic = find_magic(magic.bit + 1);
+    }
   } catch (const Error&) {
     if (!hold(after_stream + 1)) throw;
     refuse_damaged("other bytes follow it", after_stream);

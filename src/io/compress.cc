@@ -8,13 +8,10 @@
 
 #include "core/check.h"
 #include "io/codec.h"
+#include "io/octets.h"
 
 namespace decant {
 namespace {
-
-const uint8_t* octets(std::string_view text) {
-  return reinterpret_cast<const uint8_t*>(text.data());
-}
 
 uint8_t* room(Bytes& out, size_t size) { return reinterpret_cast<uint8_t*>(out.room(size)); }
 

@@ -7,13 +7,13 @@
 #include "io/block_streams.h"
 #include "io/bzip2.h"
 #include "io/codec.h"
+#include "io/codec_limits.h"
+#include "io/octets.h"
 #include "io/source.h"
 #include "io/wrapping.h"
 
 namespace decant {
 namespace {
-
-uint8_t* octets(std::span<char> bytes) { return reinterpret_cast<uint8_t*>(bytes.data()); }
 
 /// Decodes members (gzip's word; frames or streams elsewhere) one after another to the end of the
 /// source, and refuses a source that ends inside one.
@@ -78,9 +78,9 @@ class GzipStream : public MemberStream {
   }
 
   Step decode(std::span<char> in, std::span<char> out) override {
-    state_.next_in = octets(in);
+    state_.next_in = writable_octets(in);
     state_.avail_in = static_cast<uint32_t>(in.size());
-    state_.next_out = octets(out);
+    state_.next_out = writable_octets(out);
     state_.avail_out = static_cast<uint32_t>(out.size());
     const int status = isal_inflate(&state_);
     if (status == ISAL_INCORRECT_CHECKSUM) damaged("its checksum does not match");
@@ -145,15 +145,19 @@ class XzStream final : public MemberStream {
 
  private:
   void reset() override {
-    if (lzma_stream_decoder(&state_, UINT64_MAX, 0) != LZMA_OK) throw std::bad_alloc();
+    // The decoder's own tables count too.
+    constexpr uint64_t kMostMemory = (uint64_t{1} << kLargestWindowBits) + (1 << 20);
+    if (lzma_stream_decoder(&state_, kMostMemory, 0) != LZMA_OK) throw std::bad_alloc();
   }
 
   Step decode(std::span<char> in, std::span<char> out) override {
-    state_.next_in = octets(in);
+    state_.next_in = writable_octets(in);
     state_.avail_in = in.size();
-    state_.next_out = octets(out);
+    state_.next_out = writable_octets(out);
     state_.avail_out = out.size();
     const lzma_ret status = lzma_code(&state_, LZMA_RUN);
+    if (status == LZMA_MEMLIMIT_ERROR) refuse_window("xz");
+    if (status == LZMA_MEM_ERROR) throw std::bad_alloc();
     if (status != LZMA_OK && status != LZMA_STREAM_END && status != LZMA_BUF_ERROR) {
       damaged("it holds data that does not decode");
     }
@@ -165,18 +169,37 @@ class XzStream final : public MemberStream {
   lzma_stream state_{};
 };
 
-class ArrowCodecStream final : public MemberStream {
+class ZstdStream final : public MemberStream {
  public:
-  ArrowCodecStream(std::shared_ptr<Source> source, std::string_view name,
-                   arrow::Compression::type type)
-      : MemberStream(std::move(source), name),
-        state_(unwrap(unwrap(arrow::util::Codec::Create(type))->MakeDecompressor())) {}
+  explicit ZstdStream(std::shared_ptr<Source> source) : MemberStream(std::move(source), "zstd") {}
+
+ private:
+  void reset() override { ZSTD_DCtx_reset(state_.get(), ZSTD_reset_session_only); }
+
+  Step decode(std::span<char> in, std::span<char> out) override {
+    ZSTD_inBuffer from{.src = in.data(), .size = in.size(), .pos = 0};
+    ZSTD_outBuffer to{.dst = out.data(), .size = out.size(), .pos = 0};
+    const size_t wanted = ZSTD_decompressStream(state_.get(), &to, &from);
+    if (is_zstd_damage(wanted)) damaged(ZSTD_getErrorName(wanted));
+    return {.read = from.pos, .written = to.pos, .member_ended = wanted == 0};
+  }
+
+  ZstdContext state_ = make_zstd_context();
+};
+
+class Lz4Stream final : public MemberStream {
+ public:
+  explicit Lz4Stream(std::shared_ptr<Source> source)
+      : MemberStream(std::move(source), "lz4"),
+        state_(unwrap(unwrap(arrow::util::Codec::Create(arrow::Compression::LZ4_FRAME))
+                          ->MakeDecompressor())) {}
 
  private:
   void reset() override { check(state_->Reset()); }
 
   Step decode(std::span<char> in, std::span<char> out) override {
-    const auto step = state_->Decompress(std::ssize(in), octets(in), std::ssize(out), octets(out));
+    const auto step = state_->Decompress(std::ssize(in), writable_octets(in), std::ssize(out),
+                                         writable_octets(out));
     if (!step.ok()) damaged(step.status().message());
     return {.read = static_cast<size_t>(step->bytes_read),
             .written = static_cast<size_t>(step->bytes_written),
@@ -199,8 +222,8 @@ std::shared_ptr<Source> unwrapped(std::shared_ptr<Source> source, std::string_vi
   if (name == "gzip") return decoded<GzipStream>(source, name, ISAL_GZIP);
   if (name == "deflate") return decoded<GzipStream>(source, name, ISAL_ZLIB);
   if (name == "xz") return decoded<XzStream>(source);
-  if (name == "zstd") return decoded<ArrowCodecStream>(source, name, arrow::Compression::ZSTD);
-  if (name == "lz4") return decoded<ArrowCodecStream>(source, name, arrow::Compression::LZ4_FRAME);
+  if (name == "zstd") return decoded<ZstdStream>(source);
+  if (name == "lz4") return decoded<Lz4Stream>(source);
   if (name == "zip") return decoded<ZipStream>(make_seekable(std::move(source)));
   if (name == "bzip2") return opened(open_bzip2);
   if (name == "lzo") return opened(open_lzop);

@@ -1,13 +1,14 @@
 #include <arrow/util/compression.h>
 #include <fmt/format.h>
 #include <isa-l/igzip_lib.h>
-#include <zstd.h>
 
 #include <cstring>
 
 #include "core/check.h"
 #include "core/limits.h"
 #include "io/codec.h"
+#include "io/codec_limits.h"
+#include "io/octets.h"
 #include "io/source.h"
 #include "io/unsnappy.h"
 #include "io/wrapping.h"
@@ -20,7 +21,7 @@ namespace {
 }
 
 void require_within(size_t size, size_t most, std::string_view input) {
-  check_expansion("the compressed data", input.size(), size);
+  if (size > most_decompressed(input.size())) refuse_expansion("the compressed data", input.size());
   if (size > most) throw Error(fmt::format("the compressed data holds more than {} bytes", most));
 }
 
@@ -28,7 +29,7 @@ void require_within(size_t size, size_t most, std::string_view input) {
 template <class Step>
 void grow_until_done(std::string_view input, size_t first_room, size_t most, Bytes& out,
                      Step step) {
-  const size_t bound = std::min(most, most_expanded(input.size()));
+  const size_t bound = std::min(most, most_decompressed(input.size()));
   size_t size = 0;
   for (bool is_done = false; !is_done;) {
     const size_t room = std::min(std::max(first_room, size), bound + 1 - size);
@@ -48,8 +49,7 @@ void decompress_snappy(std::string_view input, size_t most, Bytes& out) {
 }
 
 void decompress_zstd(std::string_view input, size_t most, Bytes& out) {
-  thread_local const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(),
-                                                                                  ZSTD_freeDCtx);
+  thread_local const ZstdContext context = make_zstd_context();
   ZSTD_DCtx_reset(context.get(), ZSTD_reset_session_only);
   // With room for the whole frame, zstd needs no window of its own.
   constexpr size_t kTrustedSize = size_t{8} << 20;
@@ -60,7 +60,7 @@ void decompress_zstd(std::string_view input, size_t most, Bytes& out) {
     ZSTD_outBuffer to{.dst = space.data(), .size = space.size(), .pos = 0};
     const size_t wanted = ZSTD_decompressStream(context.get(), &to, &in);
     const bool is_cut = wanted != 0 && in.pos == in.size && to.pos < to.size;
-    if (ZSTD_isError(wanted) != 0 || is_cut) refuse_damaged(Codec::kZstd);
+    if (is_zstd_damage(wanted) || is_cut) refuse_damaged(Codec::kZstd);
     written = to.pos;
     return wanted == 0 && in.pos == in.size;
   });
@@ -69,35 +69,36 @@ void decompress_zstd(std::string_view input, size_t most, Bytes& out) {
 /// Bytes may follow the end of a bare stream: some Avro writers leave a part of zlib's checksum.
 void decompress_deflate(Framing framing, std::string_view input, size_t most, Bytes& out) {
   thread_local const auto state = std::make_unique_for_overwrite<inflate_state>();
-  do {
+  const auto begin_member = [&](std::string_view rest) {
     isal_inflate_init(state.get());
-    const bool is_gzip = input.starts_with("\x1F\x8B");
+    const bool is_gzip = rest.starts_with("\x1F\x8B");
     state->crc_flag = framing == Framing::kBare ? ISAL_DEFLATE : is_gzip ? ISAL_GZIP : ISAL_ZLIB;
-    state->next_in = reinterpret_cast<uint8_t*>(const_cast<char*>(input.data()));
-    state->avail_in = static_cast<uint32_t>(input.size());
-    grow_until_done(
-        input, likely_size(input), most, out, [&](std::span<char> space, size_t& written) {
-          const auto room = static_cast<uint32_t>(std::min<size_t>(space.size(), INT32_MAX));
-          state->next_out = reinterpret_cast<uint8_t*>(space.data());
-          state->avail_out = room;
-          const bool is_fine = isal_inflate(state.get()) == ISAL_DECOMP_OK;
-          const bool is_done = state->block_state == ISAL_BLOCK_FINISH;
-          if (!is_fine || (!is_done && state->avail_out > 0)) refuse_damaged(Codec::kGzip);
-          written = room - state->avail_out;
-          return is_done;
-        });
-    most -= state->total_out;
-    input.remove_prefix(input.size() - state->avail_in);
-  } while (framing != Framing::kBare && !input.empty());
+    state->next_in = const_cast<uint8_t*>(octets(rest));
+    state->avail_in = static_cast<uint32_t>(rest.size());
+  };
+  begin_member(input);
+  grow_until_done(
+      input, likely_size(input), most, out, [&](std::span<char> space, size_t& written) {
+        const auto room = static_cast<uint32_t>(std::min<size_t>(space.size(), INT32_MAX));
+        state->next_out = writable_octets(space);
+        state->avail_out = room;
+        const bool is_fine = isal_inflate(state.get()) == ISAL_DECOMP_OK;
+        const bool has_ended = state->block_state == ISAL_BLOCK_FINISH;
+        if (!is_fine || (!has_ended && state->avail_out > 0)) refuse_damaged(Codec::kGzip);
+        written = room - state->avail_out;
+        if (!has_ended) return false;
+        if (framing == Framing::kBare || state->avail_in == 0) return true;
+        begin_member(input.substr(input.size() - state->avail_in));
+        return false;
+      });
 }
 
 void decompress_by_arrow(Codec codec, arrow::Compression::type type, std::string_view input,
                          size_t most, Bytes& out) {
-  const size_t room = std::min(most, most_expanded(input.size()));
-  const auto size =
-      unwrap(arrow::util::Codec::Create(type))
-          ->Decompress(std::ssize(input), reinterpret_cast<const uint8_t*>(input.data()),
-                       static_cast<int64_t>(room), reinterpret_cast<uint8_t*>(out.room(room)));
+  const size_t room = std::min(most, most_decompressed(input.size()));
+  const auto size = unwrap(arrow::util::Codec::Create(type))
+                        ->Decompress(std::ssize(input), octets(input), static_cast<int64_t>(room),
+                                     writable_octets({out.room(room), room}));
   if (!size.ok() && room < most) refuse_expansion("the compressed data", input.size());
   if (!size.ok()) refuse_damaged(codec);
   out.advance(*size);

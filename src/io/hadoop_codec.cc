@@ -9,7 +9,9 @@
 
 #include "core/strings.h"
 #include "decant/error.h"
+#include "io/codec_limits.h"
 #include "io/hadoop_blocks.h"
+#include "io/octets.h"
 #include "io/wrapping.h"
 
 namespace decant {
@@ -41,8 +43,7 @@ const KindRow& row_of(Kind kind) { return kKinds.at(static_cast<size_t>(kind)); 
 void append_zlib(const Compression& compression, std::string_view input, Bytes& out) {
   out.append_text("\x78\x9C");
   compress(compression, Framing::kBare, input, out);
-  const uint32_t sum =
-      isal_adler32(1, reinterpret_cast<const uint8_t*>(input.data()), input.size());
+  const uint32_t sum = isal_adler32(1, octets(input), input.size());
   store(out.extend(sizeof sum), std::byteswap(sum));
 }
 
