@@ -95,6 +95,7 @@ def test_all_formats_are_those_that_are_written(small):
     candidates = advise(small, "--formats", "all")["candidates"]
     assert {candidate["format"] for candidate in candidates} == written
     assert {c["format"] for c in candidates if not c["is_measured"]} == {"lines", "har", "delta"}
+    assert {"protobuf", "protobuf zstd", "thrift-compact zstd"} <= {c["name"] for c in candidates}
 
 
 def test_sizes_of_real_flights_are_predicted_from_a_twentieth():

@@ -55,7 +55,11 @@ Candidate candidate_of(const Format& format, const std::string& compression) {
 }
 
 void add_usual(const Format& format, std::vector<Candidate>& candidates) {
-  if (format.traits.tried.empty()) candidates.push_back(candidate_of(format, {}));
+  if (format.traits.tried.empty()) {
+    candidates.push_back(candidate_of(format, {}));
+    // These are not compressed by default, and the others are.
+    if (format.is_wrapped()) candidates.push_back(candidate_of(format, "zstd"));
+  }
   for (const Codec codec : format.traits.tried) {
     candidates.push_back(candidate_of(format, std::string(codec_name(codec))));
   }
