@@ -198,3 +198,15 @@ def test_inner_message_is_not_written_beside_its_schema(form):
     assert "outer type" in refusal("convert", "ab.csv", data, *options, "R")
     decant("convert", "ab.csv", data, *options, "Outer")
     assert rows(data, "--select", "a,b") == [FIRST]
+
+
+def test_an_enum_given_as_digits_is_verified(form):
+    text = {
+        "proto": 'syntax = "proto3"; enum E { X = 0; Y = 1; }'
+        " message R { E a = 1; repeated E b = 2; }",
+        "thrift": "enum E { X, Y } struct R { 1: E a, 2: list<E> b }",
+    }[form.suffix]
+    schema, data = write(f"e.{form.suffix}", text), f"x.{form.extension}"
+    source = write("e.jsonl", '{"a": "1", "b": ["0", "Y", "7"]}')
+    decant("convert", source, data, "--out-schema", schema, "--verify")
+    assert rows(data, "--schema", schema) == [{"a": "Y", "b": ["X", "Y", "7"]}]

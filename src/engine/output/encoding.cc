@@ -11,6 +11,8 @@
 #include "engine/batches.h"
 #include "engine/output/sound_values.h"
 #include "io/wrapping.h"
+#include "schema/enum_names.h"
+#include "schema/precision.h"
 #include "schema/stored_types.h"
 
 namespace decant {
@@ -194,9 +196,16 @@ void Encoding::encode(Part& part, const PartSize& size, const EncodedSink& sink)
         encoder = take_encoder();
         encoded = std::make_unique<Encoded>();
       }
-      if (!kind_.format.is_text()) require_promised_values(*slice.batch);
+      if (!kind_.format.is_text()) {
+        require_promised_values(*slice.batch);
+        require_carried_precision(*slice.batch, *stored_);
+      }
       encoder->add(*recast(*slice.batch, stored_, encoder->takes_codes()));
-      if (kind_.options.verify) encoded->digest.add(*slice.batch);
+      if (kind_.options.verify) {
+        encoded->digest.add(kind_.format.companion != nullptr
+                                ? *with_enum_names(*slice.batch, *schema_)
+                                : *slice.batch);
+      }
       encoded->rows += slice.rows;
       batch_bytes += slice.bytes;
       if (encoder->is_ready()) end_chunk();

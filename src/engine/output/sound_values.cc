@@ -14,6 +14,7 @@
 #include "engine/part_around.h"
 #include "formats/validate.h"
 #include "schema/carry.h"
+#include "schema/leaf_arrays.h"
 #include "values/list_items.h"
 
 namespace decant {
@@ -24,21 +25,6 @@ using arrow::Type;
 template <class Concrete>
 const Concrete& as(const ArrayPtr& array) {
   return static_cast<const Concrete&>(*array);
-}
-
-bool has_bitmap(const arrow::DataType& type) {
-  return arrow::internal::may_have_validity_bitmap(type.storage_id());
-}
-
-ArrayPtr storage_of(const ArrayPtr& array) {
-  return array->type_id() == Type::EXTENSION ? as<arrow::ExtensionArray>(array).storage() : array;
-}
-
-/// The values of a struct's field, null where the struct is.
-ArrayPtr field_values(const ArrayPtr& array, int field) {
-  const auto& structs = as<arrow::StructArray>(array);
-  return has_bitmap(*structs.field(field)->type()) ? unwrap(structs.GetFlattenedField(field))
-                                                   : structs.field(field);
 }
 
 /// Most fields promise nothing, and most that do have no bitmap of nulls.
@@ -93,26 +79,10 @@ bool is_text(const arrow::DataType& type) {
 }
 
 void require_text_in(const ArrayPtr& values) {
-  if (!contains_type(*values->type(), is_text)) return;
-  const ArrayPtr array = storage_of(values);
-  const Type::type id = array->type_id();
-  if (id == Type::STRING_VIEW) {
-    require_text_views(as<arrow::StringViewArray>(array));
-  } else if (id == Type::STRUCT) {
-    for (int i = 0; i < array->num_fields(); ++i) require_text_in(field_values(array, i));
-  } else if (arrow::is_list_like(id) || arrow::is_list_view(id)) {
-    require_text_in(list_items(array));
-  } else if (id == Type::DICTIONARY) {
-    const ArrayPtr& entries = as<arrow::DictionaryArray>(array).dictionary();
-    require_text_in(entries->length() <= array->length() ? entries
-                                                         : recast(array, entries->type()));
-  } else if (id == Type::RUN_END_ENCODED) {
-    require_text_in(as<arrow::RunEndEncodedArray>(array).LogicalValues());
-  } else if (arrow::is_union(id)) {
-    require_text_in(recast(array, arrow::struct_(array->type()->fields())));
-  } else {
-    require_utf8(*array->data());
-  }
+  for_each_leaf_array(values, is_text, [](const ArrayPtr& strings) {
+    if (strings->type_id() != Type::STRING_VIEW) return require_utf8(*strings->data());
+    require_text_views(as<arrow::StringViewArray>(strings));
+  });
 }
 
 void require_text(const arrow::RecordBatch& batch) {
