@@ -338,7 +338,7 @@ def test_advise_tries_the_record_streams():
     formats = "thrift-binary,thrift-compact:gzip,protobuf"
     result = attempt("advise", source, "--formats", formats, "--json")
     candidates = json.loads(result.out)["candidates"]
-    assert [each["is_measured"] for each in candidates] == [True] * 3
+    assert [each["is_measured"] for each in candidates] == [True] * 5
 
 
 COMPLEX = """
@@ -367,3 +367,9 @@ def test_structs_in_hives_sequence_file():
         assert row["lint"] == [i, 2 * i, 3 * i]
         assert row["lintString"] == [{"myint": i * i, "myString": str(i**3), "underscore_int": i}]
         assert row["attributes"][f"key_{i}"][f"erVal{i}"][f"value_{i}"]["doubleValue"] == 1.0
+
+
+def test_a_struct_inside_itself_may_lack_a_field_that_has_a_default():
+    idl = write("a.thrift", "struct Node { 1: i32 n = 7, 2: optional Node next }")
+    decant("convert", write("a.jsonl", '{"n": 1, "next": {}}'), "a.tbin", "--out-schema", idl)
+    assert json.loads(read("a.tbin", "--schema", idl)["next"][0].as_py())["n"] == 7

@@ -4,6 +4,7 @@
 
 #include <ranges>
 
+#include <utility>
 #include "core/strings.h"
 #include "decant/error.h"
 
@@ -74,8 +75,9 @@ int LooseKeys::add(std::string_view key) {
 int LooseKeys::look_up(std::string_view key) {
   int occurrence = 0;
   int entry = index_.find(key, 0) + 1;
-  while (entry != 0 && entries_[entry].last_record == record_) {
-    entry = index_.find(key, ++occurrence) + 1;
+  if (Entry& first = entries_[entry]; entry != 0 && first.last_record == record_) {
+    if (std::exchange(first.repeating_record, record_) != record_) first.repeats = 0;
+    entry = index_.find(key, occurrence = ++first.repeats) + 1;
   }
   if (entry != 0) {
     entries_[entry].last_record = record_;

@@ -103,6 +103,9 @@ class LooseKeys {
   struct Entry {
     int64_t last_record = 0;
     int next = 0;
+    // On a key's first occurrence: how many more `repeating_record` has had.
+    int repeats = 0;
+    int64_t repeating_record = 0;
   };
 
   int look_up(std::string_view key);

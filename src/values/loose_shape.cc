@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "core/strings.h"
+#include "decant/error.h"
 #include "values/shape.h"
 
 namespace decant {
@@ -62,6 +63,23 @@ LooseShape& LooseShape::add_member(std::string_view key) {
   }
   entries_[0].add(LooseKind::kText);
   return entries_[1];
+}
+
+void LooseShape::note_new_key() {
+  constexpr uint32_t kUncounted = 1 << 15;
+  if (++new_keys_ % kUncounted == 0) require_few_fields();
+}
+
+int64_t LooseShape::count_fields() const {
+  int64_t count = std::ssize(members_);
+  for (const auto* shapes : {&members_, &items_, &entries_}) {
+    for (const LooseShape& shape : *shapes) count += shape.count_fields();
+  }
+  return count;
+}
+
+void LooseShape::require_few_fields() const {
+  if (count_fields() > kMostFields) throw Error("the values have over 250,000 different fields");
 }
 
 std::vector<LooseShape> LooseShape::entries() const {

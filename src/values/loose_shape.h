@@ -38,8 +38,13 @@ class LooseShape {
   class Record;
   class Map;
 
+  /// Of fields at all depths together. A few bytes make one, and it takes a kilobyte in the end.
+  static constexpr int64_t kMostFields = 250'000;
+
+  /// Throws now and then, once there are more than `kMostFields`.
   Place place();
   void merge(const LooseShape& other);
+  void require_few_fields() const;
 
   /// Throws if it nests deeper than Shape::kDeepest. Where there were only nulls, it is null.
   [[nodiscard]] TypePtr type(const LooseRules& rules = {}, int depth = 0) const;
@@ -73,6 +78,8 @@ class LooseShape {
   void add_digits(LooseKind::Id kind, int64_t digits, int32_t scale);
   LooseShape& add_member(std::string_view key);
   void become_map();
+  void note_new_key();
+  [[nodiscard]] int64_t count_fields() const;
   /// An empty shape for a place inside this one.
   [[nodiscard]] LooseShape inner() const;
 
@@ -100,6 +107,7 @@ class LooseShape {
   bool has_long_integers_ = false;
   int most_members_ = 0;  ///< Or else Shape::kMostMembers.
   int most_inner_members_ = 0;
+  uint32_t new_keys_ = 0;  ///< At any depth, in the outermost shape.
   int32_t least_scale_ = INT32_MAX;
   int32_t most_scale_ = INT32_MIN;
   int64_t count_ = 0;  ///< Of the values that are not null.
@@ -116,7 +124,7 @@ class LooseShape {
 /// Its calls are LooseColumn::Place's, which says more of them.
 class LooseShape::Place {
  public:
-  explicit Place(LooseShape& shape) : shape_(&shape) {}
+  Place(LooseShape& shape, LooseShape* outermost) : shape_(&shape), outermost_(outermost) {}
 
   [[nodiscard]] static constexpr bool is_wanted() { return true; }
   [[nodiscard]] static constexpr const LooseMember* member() { return nullptr; }
@@ -166,62 +174,68 @@ class LooseShape::Place {
   }
 
   LooseShape* shape_;
+  LooseShape* outermost_;
 };
 
 class LooseShape::List {
  public:
-  explicit List(LooseShape& shape) : shape_(&shape) {}
-  [[nodiscard]] Place item() const { return Place(shape_->items_[0]); }
+  List(LooseShape& shape, LooseShape* outermost) : shape_(&shape), outermost_(outermost) {}
+  [[nodiscard]] Place item() const { return {shape_->items_[0], outermost_}; }
   void end() const {}
 
  private:
   LooseShape* shape_;
+  LooseShape* outermost_;
 };
 
 class LooseShape::Record {
  public:
-  explicit Record(LooseShape& shape) : shape_(&shape) {}
+  Record(LooseShape& shape, LooseShape* outermost) : shape_(&shape), outermost_(outermost) {}
   /// The place is good until the next call.
   [[nodiscard]] Place member(std::string_view key) const {
     const int found = shape_->keys_.next(key);
-    return Place(found != LooseKeys::kUnknown ? shape_->members_[found] : shape_->add_member(key));
+    if (found != LooseKeys::kUnknown) return {shape_->members_[found], outermost_};
+    if (!shape_->has(LooseKind::kMap)) outermost_->note_new_key();
+    return {shape_->add_member(key), outermost_};
   }
   void end() const {}
 
  private:
   LooseShape* shape_;
+  LooseShape* outermost_;
 };
 
 class LooseShape::Map {
  public:
-  explicit Map(LooseShape& shape) : shape_(&shape) {}
-  [[nodiscard]] Place key() const { return Place(shape_->entries_[0]); }
-  [[nodiscard]] Place value() const { return Place(shape_->entries_[1]); }
+  Map(LooseShape& shape, LooseShape* outermost) : shape_(&shape), outermost_(outermost) {}
+  [[nodiscard]] Place key() const { return {shape_->entries_[0], outermost_}; }
+  [[nodiscard]] Place value() const { return {shape_->entries_[1], outermost_}; }
   void end() const {}
 
  private:
   LooseShape* shape_;
+  LooseShape* outermost_;
 };
 
-inline LooseShape::Place LooseShape::place() { return Place(*this); }
+inline LooseShape::Place LooseShape::place() { return {*this, this}; }
 
 inline LooseShape::List LooseShape::Place::list() const {
   shape_->add(LooseKind::kList);
   if (shape_->items_.empty()) shape_->items_.push_back(shape_->inner());
-  return List(*shape_);
+  return {*shape_, outermost_};
 }
 
 inline LooseShape::Record LooseShape::Place::record() const {
   shape_->add(LooseKind::kRecord);
   ++shape_->records_;
   shape_->keys_.begin_record();
-  return Record(*shape_);
+  return {*shape_, outermost_};
 }
 
 inline LooseShape::Map LooseShape::Place::map() const {
   if (!shape_->has(LooseKind::kMap)) shape_->become_map();
   ++shape_->count_;
-  return Map(*shape_);
+  return {*shape_, outermost_};
 }
 
 }  // namespace decant

@@ -17,6 +17,7 @@ constexpr std::string_view kRcMagic = "RCF\1";
 constexpr std::string_view kRcKeyClass = "org.apache.hadoop.hive.ql.io.RCFile$KeyBuffer";
 constexpr std::string_view kDefaultCodec = "org.apache.hadoop.io.compress.DefaultCodec";
 constexpr int64_t kLargestHeader = int64_t{64} << 20;
+constexpr int64_t kMostEntries = 100'000;
 
 // The first version of SequenceFile that has each.
 constexpr int kWithMarker = 2;
@@ -45,7 +46,6 @@ class HeaderCursor {
 
   int32_t entry_count() {
     return at_byte(offset, [&] {
-      constexpr int64_t kMostEntries = 100'000;
       const int32_t count = window_.take_int(offset);
       if (count >= 0 && count <= kMostEntries) return count;
       throw Error(fmt::format("the header is damaged: it claims {} entries of metadata", count));
@@ -143,6 +143,9 @@ Bytes Header::bytes() const {
     append_string(value, out);
   }
   out.append_text(marker);
+  if (std::ssize(out) > kLargestHeader || std::ssize(metadata) > kMostEntries) {
+    throw Error("the header would have over 64 MB or 100,000 entries of metadata");
+  }
   return out;
 }
 

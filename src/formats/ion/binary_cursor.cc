@@ -99,7 +99,10 @@ void BinaryCursor::read_fraction(const uint8_t* end) {
       if (!fraction.is_long()) digits_ = std::to_string(fraction.magnitude);
       const int64_t zeros =
           std::min<int64_t>(fraction.scale - std::ssize(digits_), Timestamp::kMostDigits);
-      if (zeros >= 0) return timestamp.set_fraction(digits_.insert(0, zeros, '0'));
+      if (zeros >= 0) {
+        load_.add_text(zeros);
+        return timestamp.set_fraction(digits_.insert(0, zeros, '0'));
+      }
     }
   }
   refuse("a timestamp's fraction is not between 0 and 1");
@@ -146,7 +149,7 @@ void BinaryCursor::read_annotated(uint8_t descriptor) {
     refuse("an annotated value lacks its annotations or its value");
   }
   for (const uint8_t* const last = at_ + size; at_ < last;) {
-    value_.annotations.push_back(symbols_[read_unsigned(last)]);
+    value_.annotate(load_.spelled(symbols_[read_unsigned(last)]));
   }
   if (is_padding()) refuse("padding has annotations");
   read_plain();
@@ -189,7 +192,7 @@ void BinaryCursor::read_plain() {
     case Type::kSymbol: {
       read_number(end, false, value_.number);
       const Symbol symbol =
-          symbols_[value_.number.is_long() ? UINT64_MAX : value_.number.magnitude];
+          load_.spelled(symbols_[value_.number.is_long() ? UINT64_MAX : value_.number.magnitude]);
       value_.text = symbol.text;
       value_.is_unknown = symbol.is_unknown;
       value_.is_bare = false;

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "core/buffer.h"
+#include "formats/ion/load.h"
 #include "formats/ion/symbols.h"
 
 namespace decant::ion {
@@ -35,7 +36,8 @@ class BinaryCursor {
     while (at_ < limit_ && is_padding()) skip();
     return at_ < limit_;
   }
-  void end_row() {}
+  void end_row() { load_.end_row(); }
+  Load& load() { return load_; }
 
   const Value& read() {
     value_.annotations.clear();
@@ -52,7 +54,10 @@ class BinaryCursor {
   void items(Type /*type*/, Visit visit) {
     const Nesting nesting(depth_);
     const uint8_t* const outer = std::exchange(limit_, content_end());
-    while (has_more()) visit();
+    while (has_more()) {
+      load_.add_value();
+      visit();
+    }
     limit_ = outer;
   }
 
@@ -66,7 +71,8 @@ class BinaryCursor {
       if (is_padding()) {
         skip();
       } else {
-        visit(symbols_[id]);
+        load_.add_value();
+        visit(load_.spelled(symbols_[id]));
       }
     }
     limit_ = outer;
@@ -122,6 +128,7 @@ class BinaryCursor {
   bool is_short_ = false;
   uint64_t size_ = 0;
   Value value_;
+  Load load_;
   std::string digits_;
 };
 

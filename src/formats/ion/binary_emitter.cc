@@ -3,6 +3,9 @@
 #include <bit>
 #include <ranges>
 #include <vector>
+#include "decant/error.h"
+#include "formats/ion/load.h"
+#include "formats/ion/symbols.h"
 
 namespace decant::ion {
 namespace {
@@ -57,6 +60,12 @@ void BinaryEmitter::keep_symbols(size_t count) {
 }
 
 void BinaryEmitter::symbol_table() {
+  size_t weight = 0;
+  for (const std::string& text : symbols_) weight += weight_of_symbol(text);
+  if (std::ssize(symbols_) > kMostTableValues || weight > kLongestRecord) {
+    throw Error("the keys and symbols of a few rows are over a million, or take over 256 MB",
+                "Ion's text needs no table of them");
+  }
   const size_t annotated = begin_annotated({{{.text = kSymbolTable}}});
   const size_t table = begin(Type::kStruct);
   name({.text = "symbols"});

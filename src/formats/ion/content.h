@@ -2,12 +2,13 @@
 
 // What can be done with any value of either cursor. A cursor has:
 //
-//   has_more()           whether there is another value at the top, or in the list that holds the
-//   rows read()               the next scalar, or the start of a container, whose content must
-//   follow: items(type, visit)   calls `visit()` for each item, which reads or skips it
+//   has_more()           whether another value is at the top, or in the list of rows
+//   read()               the next scalar, or the start of a container, whose content must follow:
+//   items(type, visit)   calls `visit()` for each item, which reads or skips it
 //   fields(visit)        likewise `visit(name)`
 //   skip_content()       passes over it quickly, and may miss what is wrong inside
 //   skip()               likewise, for a whole value
+//   load()               what the row has had so far
 //   end_row()            follows each value that `has_more` announced
 
 #include <cstdint>

@@ -41,18 +41,20 @@ class Batches {
         sink_(sink),
         rows_(survey.shape, plan.row),
         notes_(shape_of_text(), arrow::utf8()),
-        note_(plan.notes >= 0) {}
+        note_(plan.notes >= 0),
+        values_between_counts_(kBatchSlots / count_arrays(plan.decoded->fields())) {}
 
   void add(const File& file, const Piece& piece) {
     file.read(piece.begin, piece.end, bytes_);
     held_bytes_ += piece.end - piece.begin;
     read_rows(file, piece, bytes_, [this]<class Cursor>(Cursor& cursor) {
       if constexpr (!Cursor::kIsText) cursor.trust_strings();
-      return [this, walk = Walk<Cursor, LooseColumn::Place>(cursor, note_, survey_.deepest)](
-                 const Value& value) mutable {
-        walk.value(value, rows_.place(count_), 0);
-        end_row();
-      };
+      return
+          [this, &cursor, walk = Walk<Cursor, LooseColumn::Place>(cursor, note_, survey_.deepest)](
+              const Value& value) mutable {
+            walk.value(value, rows_.place(count_), 0);
+            end_row(cursor.load().row());
+          };
     });
     if (held_bytes_ >= kBatchBytes) flush();
   }
@@ -66,15 +68,17 @@ class Batches {
     const BatchPtr batch =
         arrow::RecordBatch::Make(plan_.decoded, std::exchange(count_, 0), std::move(columns));
     held_bytes_ = 0;
+    spelled_bytes_ = 0;
     sink_(recast(*batch, plan_.restored));
   }
 
  private:
   static constexpr int32_t kBatchRows = 4096;
   static constexpr int64_t kBatchBytes = int64_t{4} << 20;
+  static constexpr size_t kBatchSpelledBytes = size_t{16} << 20;
   static constexpr int64_t kBatchSlots = int64_t{1} << 20;
 
-  void end_row() {
+  void end_row(Load::Size size) {
     if (note_.mark() > 0) {
       if (survey_.has_bare_values) {
         note_.end_field(0, kValueColumn);
@@ -85,8 +89,19 @@ class Batches {
       note_.clear();
     }
     ++count_;
-    if (count_ % 256 == 0 && (count_ == kBatchRows || rows_.count_slots(count_) > kBatchSlots))
-      flush();
+    spelled_bytes_ += size.spelled_bytes;
+    uncounted_values_ += size.values + 1;
+    if (count_ == kBatchRows || spelled_bytes_ > kBatchSpelledBytes || has_many_slots()) flush();
+  }
+
+  /// Counting takes a step for each array, and a value brings at most a slot for each.
+  bool has_many_slots() {
+    if (uncounted_values_ < values_between_counts_) return false;
+    uncounted_values_ = 0;
+    const int64_t slots = rows_.count_slots(count_);
+    // The rows before the last may have had two batches' worth.
+    if (slots > kMostRowValues + 2 * kBatchSlots + kBatchRows) refuse_row_values();
+    return slots > kBatchSlots;
   }
 
   const Survey& survey_;
@@ -95,6 +110,9 @@ class Batches {
   LooseColumn rows_;
   LooseColumn notes_;
   NoteText note_;
+  int64_t values_between_counts_;
+  int64_t uncounted_values_ = 0;
+  size_t spelled_bytes_ = 0;
   Bytes bytes_;
   int32_t count_ = 0;
   int64_t held_bytes_ = 0;
@@ -142,6 +160,7 @@ class IonReader final : public Reader {
     most_bytes_ =
         std::min(size.bytes, std::max(file_.size / (2 * int64_t{size.threads}), int64_t{4} << 20));
     left_ = survey_.pieces;
+    if (!survey_.has_symbols && plan_.row) splitter_.emplace(file_, survey_.tries_list);
   }
 
   std::unique_ptr<Part> next_part() override {
@@ -152,7 +171,8 @@ class IonReader final : public Reader {
       part->rows += left_[count++].rows;
     } while (count < left_.size() && part->rows + left_[count].rows <= most_rows_ &&
              left_[count].end - left_[0].begin <= most_bytes_);
-    part->pieces = left_.first(count);
+    part->pieces.assign_range(left_.first(count));
+    if (splitter_) find_symbols(*splitter_, part->pieces);
     left_ = left_.subspan(count);
     return part;
   }
@@ -175,9 +195,20 @@ class IonReader final : public Reader {
     }
 
     const IonReader& reader;
-    std::span<const Piece> pieces;
+    std::vector<Piece> pieces;
     int64_t rows = 0;
   };
+
+  static void find_symbols(Splitter& splitter, std::span<Piece> pieces) {
+    Bytes bytes;
+    while (!pieces.empty()) {
+      std::optional<Piece> again = splitter.next(bytes);
+      if (!again) throw Error("the input changed while it was being read");
+      if (again->begin != pieces[0].begin || again->rows == 0) continue;
+      pieces[0].symbols = std::move(again->symbols);
+      pieces = pieces.subspan(1);
+    }
+  }
 
   File file_;
   Survey survey_;
@@ -185,6 +216,7 @@ class IonReader final : public Reader {
   int64_t most_rows_ = 0;
   int64_t most_bytes_ = 0;
   std::span<const Piece> left_;
+  std::optional<Splitter> splitter_;
 };
 
 }  // namespace

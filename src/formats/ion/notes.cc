@@ -64,6 +64,8 @@ void NoteText::end_terms(size_t mark) {
 }
 
 void NoteText::end_field(size_t mark, std::string_view name, int order) {
+  constexpr size_t kLongestNote = size_t{64} << 20;
+  if (text_.size() > kLongestNote) refuse("a row's note would be over 64 MB");
   scratch_.clear();
   TextEmitter(scratch_).name({.text = name});
   insert(mark, scratch_.bytes());

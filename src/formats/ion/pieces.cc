@@ -13,7 +13,8 @@ namespace decant::ion {
 namespace {
 
 constexpr int64_t kPieceBytes = int64_t{256} << 10;
-constexpr int64_t kLargestValue = int64_t{1} << 30;
+/// Text needs a few bytes more, to see that a value has ended.
+constexpr int64_t kLongestRead = kLongestRecord + 64;
 constexpr std::string_view kCutList = "the file is cut: it ends inside a list";
 constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
 
@@ -174,15 +175,16 @@ bool Splitter::skim(Piece& piece, Bytes& bytes, bool is_whole) {
 
 std::optional<Piece> Splitter::next(Bytes& bytes) {
   if (is_misled_ || (next_ == file_.size && stage_ != Stage::kList)) return std::nullopt;
+  symbol_bytes_ += symbols_.unshared_bytes();
   Piece piece{
       .begin = next_, .end = next_, .in_list = stage_ == Stage::kList, .symbols = symbols_.share()};
   const int64_t end = end_;
   checks_rows_ = false;
-  for (int64_t size = kPieceBytes;; size *= 2) {
+  for (int64_t size = kPieceBytes;; size = std::min(2 * size, kLongestRead)) {
     file_.read(piece.begin, std::min(piece.begin + size, end), bytes);
     if (skim(piece, bytes, piece.begin + size >= end)) break;
-    if (size >= kLargestValue)
-      throw Error(Problem{.reason = "a value is longer than 1 GiB", .offset = piece.begin});
+    if (size == kLongestRead)
+      throw Error(Problem{.reason = "a value is longer than 256 MB", .offset = piece.begin});
     // A skim would pass over a stray bracket, and blame the end of the file.
     checks_rows_ = true;
     symbols_ = piece.symbols;

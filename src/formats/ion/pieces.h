@@ -49,6 +49,7 @@ struct SystemValue {
     }
     if (value.type != Type::kStruct || value.annotations[0].text != kSymbolTable)
       return std::nullopt;
+    cursor.load().begin_symbol_table();
     return SystemValue{.table = read_tree(cursor, value)};
   }
   static std::optional<SystemValue> of_symbol(const Value& value);
@@ -103,6 +104,8 @@ class Splitter {
   std::optional<Piece> next(Bytes& bytes);
   /// Whether the list turned out to be no table.
   [[nodiscard]] bool is_misled() const { return is_misled_; }
+  /// The memory of all the symbol tables so far, be they in force or not.
+  [[nodiscard]] size_t symbol_bytes() const { return symbol_bytes_; }
   /// What decant's writer recorded, unless the stream has several that differ.
   [[nodiscard]] SchemaPtr stored_types() const { return has_other_types_ ? nullptr : types_; }
 
@@ -124,6 +127,7 @@ class Splitter {
   int64_t next_ = 0;
   int64_t end_;  // Of the binary list, or else of the stream.
   SymbolTable symbols_;
+  size_t symbol_bytes_ = 0;
   bool is_misled_ = false;
   bool checks_rows_ = false;
   std::string types_text_;

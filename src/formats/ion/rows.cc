@@ -14,6 +14,7 @@
 #include "formats/ion/convention.h"
 #include "formats/ion/text_cursor.h"
 #include "formats/ion/text_emitter.h"
+#include "values/loose_shape.h"
 
 namespace decant::ion {
 namespace {
@@ -98,6 +99,9 @@ RowPrinter<Emitter>::RowPrinter(const arrow::Schema& stored, Emitter& emitter, B
                         .hint = "--rename gives the column another name",
                         .column = kNotesColumn});
   }
+  if (count_arrays(stored.fields()) > LooseShape::kMostFields) {
+    refuse("decant does not write Ion of over 250,000 fields");
+  }
   plan(row_, stored.fields(), notes_);
 }
 
@@ -132,6 +136,7 @@ void RowPrinter<Emitter>::plan(Column& column, const arrow::FieldVector& fields,
 
 template <class Emitter>
 void RowPrinter<Emitter>::print(const arrow::RecordBatch& batch) {
+  require_few_row_values(batch);
   for (Column& column : row_.children) column.bind(*batch.column_data()[column.source]);
   Column notes{.id = Id::NA};
   if (notes_ >= 0) {
@@ -142,7 +147,12 @@ void RowPrinter<Emitter>::print(const arrow::RecordBatch& batch) {
     const Note* note =
         notes.is_null(row) ? nullptr : &cache_.parse(notes.bytes_at(notes.offset + row));
     if (has_bare_values_ && note != nullptr) note = note->inside(kValueColumn);
+    const size_t start = out_.size();
     print_value(has_bare_values_ ? row_.children[0] : row_, row, note);
+    if (out_.size() - start > kLongestRecord) {
+      throw Error(Problem{.reason = "the value would be longer than 256 MB", .row = row + 1});
+    }
+    load_.end_row();
     emitter_.end_row();
   }
 }
@@ -195,6 +205,7 @@ void RowPrinter<Emitter>::print_fields(const Column& column, int64_t at, const N
   for (const Column& field : column.children) {
     const Note* const inner = note == nullptr ? nullptr : note->inside(field.name);
     if (inner == nullptr && !field.keeps_nulls && field.is_null(at)) continue;
+    load_.add_text(field.name.size());
     if (inner != nullptr && inner->name) {
       emitter_.name(*inner->name);
     } else {
@@ -224,7 +235,7 @@ void RowPrinter<Emitter>::print_items(const Column& column, int64_t at, const No
     if (type == Type::kStruct) {
       const Column& keys = items.children[0];
       const Symbol key{.text = keys.bytes_at(keys.offset + items.offset + i)};
-      emitter_.name(inner != nullptr ? inner->name.value_or(key) : key);
+      emitter_.name(load_.spelled(inner != nullptr ? inner->name.value_or(key) : key));
       print_value(items.children[1], items.offset + i, inner);
     } else {
       print_value(items, i, inner);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/buffer.h"
+#include "formats/ion/load.h"
 #include "formats/ion/notes.h"
 
 namespace decant::ion {
@@ -63,6 +64,7 @@ class RowPrinter {
   bool has_own_symbols_;
   Column row_;
   NoteCache cache_;
+  Load load_;  // Of the names, as a reader of binary counts them.
 };
 
 }  // namespace decant::ion

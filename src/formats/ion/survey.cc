@@ -12,6 +12,7 @@ namespace decant::ion {
 namespace {
 
 constexpr LooseRules kRules{.integers_as_floats = true};
+constexpr size_t kMostKeptSymbolBytes = size_t{32} << 20;
 
 /// Of any one struct or union among them, or of themselves.
 int most_fields(const arrow::FieldVector& fields) {
@@ -20,6 +21,17 @@ int most_fields(const arrow::FieldVector& fields) {
     most = std::max(most, most_fields(storage_type(field->type())->fields()));
   }
   return most;
+}
+
+/// As a Walk counts levels.
+int depth_of(const arrow::DataType& type) {
+  int inner = 0;
+  const bool is_map = type.id() == arrow::Type::MAP;
+  for (const auto& field : (is_map ? *type.field(0)->type() : type).fields()) {
+    inner = std::max(inner, depth_of(*field->type()));
+  }
+  if (type.id() == arrow::Type::LIST) return inner + 2;
+  return is_map || type.id() == arrow::Type::STRUCT ? inner + 1 : inner;
 }
 
 /// Tells the fields of a row that nothing asks for.
@@ -50,11 +62,13 @@ class Unwanted {
 
 class Pass {
  public:
-  Pass(const File& file, const ReadRequest& request, Survey& survey, bool tries_list)
+  Pass(const File& file, const ReadRequest& request, Survey& survey, bool takes_stored_depth)
       : file_(file),
         request_(request),
         survey_(survey),
-        splitter_(file, tries_list),
+        splitter_(file, survey.tries_list),
+        takes_stored_depth_(takes_stored_depth),
+        deepest_(survey.deepest),
         skips_(!request.columns.selects_all() && !request.columns.wants(kNotesColumn) &&
                !request.columns.wants(kValueColumn)) {}
 
@@ -62,7 +76,7 @@ class Pass {
     survey_.pieces.clear();
     survey_.rows = 0;
     survey_.shape = {};
-    survey_.is_whole = true;
+    survey_.is_whole = survey_.has_symbols = true;
     constexpr int64_t kWorthThreads = int64_t{1} << 20;
     if (file_.size >= kWorthThreads) {
       request_.text_inputs.run_parts([this] { return next_part(); });
@@ -72,9 +86,15 @@ class Pass {
   }
   [[nodiscard]] bool is_misled() const { return splitter_.is_misled(); }
 
+  /// Chooses none if the pass went as deep as stored types do, and those turn out not to fit.
   void choose_types() {
-    if (const SchemaPtr stored = splitter_.stored_types()) {
-      if (restore_types(*stored)) return;
+    const SchemaPtr stored = splitter_.stored_types();
+    if (stored && restore_types(*stored)) {
+      survey_.deepest = deepest_;
+      return;
+    }
+    if (deepest_ != survey_.deepest) return;
+    if (stored) {
       request_.text_inputs.notice(
           request_.name +
           ": the values no longer fit the types that were stored with them, which are not used");
@@ -99,8 +119,7 @@ class Pass {
       require_utf8(pass.file_, piece, bytes);
       shape.allow_members_throughout(most_members);
       read_rows(pass.file_, piece, bytes, [this]<class Cursor>(Cursor& cursor) {
-        return [this, &cursor,
-                walk = Walk<Cursor, LooseShape::Place>(cursor, notes, pass.survey_.deepest),
+        return [this, &cursor, walk = Walk<Cursor, LooseShape::Place>(cursor, notes, deepest),
                 unwanted = Unwanted(pass.request_.columns)](const Value& value) mutable {
           if (!pass.skips_ || !value.is(Type::kStruct)) return walk.value(value, shape.place(), 0);
           const auto record = shape.place().record();
@@ -119,8 +138,13 @@ class Pass {
     std::optional<double> commit() override {
       pass.survey_.shape.allow_members_throughout(most_members);
       pass.survey_.shape.merge(shape);
+      pass.survey_.shape.require_few_fields();
       pass.has_notes_ |= notes.has_any();
       pass.survey_.rows += piece.rows;
+      if (!keeps_symbols) {
+        piece.symbols = {};
+        pass.survey_.has_symbols = false;
+      }
       if (piece.rows > 0) pass.survey_.pieces.push_back(std::move(piece));
       return std::nullopt;
     }
@@ -129,6 +153,8 @@ class Pass {
     Piece piece;
     Bytes bytes;
     int most_members = 0;
+    int deepest = 0;
+    bool keeps_symbols = true;
     LooseShape shape;
     NoteText notes{false};
   };
@@ -143,9 +169,16 @@ class Pass {
     if (!piece) return nullptr;
     rows_cut_ += piece->rows;
     look->piece = std::move(*piece);
-    if (const SchemaPtr stored = splitter_.stored_types(); stored && most_members_ == 0)
+    if (const SchemaPtr stored = splitter_.stored_types(); stored && most_members_ == 0) {
       most_members_ = most_fields(stored->fields());
+      // Rows that came before were walked otherwise.
+      if (takes_stored_depth_ && rows_cut_ == look->piece.rows) {
+        deepest_ = std::max(deepest_, depth_of(*arrow::struct_(stored_as(*stored)->fields())));
+      }
+    }
     look->most_members = most_members_;
+    look->deepest = deepest_;
+    look->keeps_symbols = splitter_.symbol_bytes() <= kMostKeptSymbolBytes;
     return look;
   }
 
@@ -181,6 +214,8 @@ class Pass {
   const ReadRequest& request_;
   Survey& survey_;
   Splitter splitter_;
+  bool takes_stored_depth_;
+  int deepest_;
   bool skips_;
   int64_t rows_cut_ = 0;
   int most_members_ = 0;
@@ -192,13 +227,14 @@ class Pass {
 Survey::Survey(const File& file, const ReadRequest& request) : deepest(Shape::kDeepest - 1) {
   // A union or a map takes levels that a walk cannot foresee: at worst, three for one.
   constexpr int kAlwaysShallow = Shape::kDeepest / 3 - 1;
-  for (bool tries_list = true; !schema;) {
-    Pass pass(file, request, *this, tries_list);
+  for (bool takes_stored_depth = true; !schema;) {
+    Pass pass(file, request, *this, takes_stored_depth);
     file.with_lines([&] { pass.run(); });
     if (pass.is_misled()) {
       tries_list = false;
       continue;
     }
+    takes_stored_depth = false;
     try {
       pass.choose_types();
     } catch (const Error&) {

@@ -14,6 +14,9 @@ struct Survey {
   Survey(const File& file, const ReadRequest& request);
 
   std::vector<Piece> pieces;  ///< Those that have rows.
+  /// Unless the pieces' symbol tables were too large to keep, and a Splitter must find them again.
+  bool has_symbols = true;
+  bool tries_list = true;  ///< For that Splitter.
   int64_t rows = 0;
   bool is_whole = true;  ///< Or else `--limit` ended it.
   int deepest = 0;       ///< For a Walk.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/limits.h"
 #include "core/strings.h"
 #include "decant/error.h"
 
@@ -81,6 +82,7 @@ void SymbolTable::add_imports(const Tree& list, const Catalog& catalog) {
                       version_of(import), in_quotes(name->text)),
           kCatalogHint);
     }
+    bytes_ += weight_of_symbol(name->text);
     imports.push_back({.first = first_local_, .name = name->text, .texts = texts});
     first_local_ += has_size ? size->number : texts->size();
     if (first_local_ > kMostSymbols) refuse("a symbol table imports more than 2^62 symbols");
@@ -97,10 +99,15 @@ void SymbolTable::apply(const Tree& table, const Catalog& catalog) {
   const Tree* const earlier = table.find("imports", Type::kSymbol);
   if (earlier == nullptr || earlier->text != kSymbolTable) *this = {};
   if (const Tree* const list = table.find("imports", Type::kList)) add_imports(*list, catalog);
+  if (const Tree* const list = table.find("symbols", Type::kList)) {
+    for (const Tree& item : list->children) bytes_ += weight_of_symbol(item.text);
+  }
+  if (bytes_ > kLongestRecord) refuse("the symbols in force would take over 256 MB");
   append_symbols(table, added_);
 }
 
 SymbolTable SymbolTable::share() {
+  shared_bytes_ = bytes_;
   if (added_.empty()) return *this;
   if (!shared_texts_) shared_texts_ = std::make_shared<Texts>();
   const SymbolTexts& texts = shared_texts_->emplace_back(std::exchange(added_, {}));

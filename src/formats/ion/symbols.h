@@ -15,6 +15,9 @@ namespace decant::ion {
 /// A table's `symbols`. A slot that holds no string has no text.
 using SymbolTexts = std::vector<std::optional<std::string>>;
 
+/// The memory that a symbol or an import takes, roughly.
+constexpr size_t weight_of_symbol(std::string_view text) { return text.size() + 64; }
+
 /// The shared symbol tables of `--catalog`.
 class Catalog {
  public:
@@ -42,6 +45,8 @@ class SymbolTable {
   /// A copy for another thread. It takes no time and no room for the symbols that earlier copies
   /// have, so a table may grow all through a stream. Not to be called on a copy.
   SymbolTable share();
+  /// The memory that `share` would add to what its copies hold.
+  [[nodiscard]] size_t unshared_bytes() const { return bytes_ - shared_bytes_; }
 
  private:
   struct Import {
@@ -56,6 +61,8 @@ class SymbolTable {
 
   uint64_t first_local_ = kSystemSymbols.size() + 1;
   uint64_t shared_count_ = 0;
+  size_t bytes_ = 0;
+  size_t shared_bytes_ = 0;
   // Never resized: the original fills more of it, or else moves on to a larger one.
   std::shared_ptr<std::vector<Symbol>> shared_;
   std::shared_ptr<Texts> shared_texts_;

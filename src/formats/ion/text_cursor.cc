@@ -37,13 +37,13 @@ inline std::string_view TextCursor::read_word() {
   return {std::exchange(at_, end), end};
 }
 
-inline Symbol TextCursor::symbol_of(std::string_view word) const {
+inline Symbol TextCursor::symbol_of(std::string_view word) {
   if (word[0] != '$' || word.size() == 1 || !std::ranges::all_of(word.substr(1), is_digit)) {
     return {.text = word};
   }
   uint64_t id = UINT64_MAX;
   std::from_chars(word.begin() + 1, word.end(), id);
-  return symbols_[id];
+  return load_.spelled(symbols_[id]);
 }
 
 Symbol TextCursor::read_name() {
@@ -78,7 +78,7 @@ bool TextCursor::end_symbol(Symbol symbol) {
     if (value_.annotations.empty()) annotation_storage_.clear();
     symbol.text = annotation_storage_.emplace_back(symbol.text);
   }
-  value_.annotations.push_back(symbol);
+  value_.annotate(symbol);
   at_ += 2;
   skip_space();
   return false;

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "core/buffer.h"
+#include "formats/ion/load.h"
 #include "formats/ion/symbols.h"
 
 namespace decant::ion {
@@ -68,7 +69,9 @@ class TextCursor {
     in_sexp_ = false;
     return at_ < end_ && !(in_list_ && *at_ == ']');
   }
+  Load& load() { return load_; }
   void end_row() {
+    load_.end_row();
     skip_space();
     if (in_list_ && at_ < end_) end_item(']');
   }
@@ -85,6 +88,7 @@ class TextCursor {
     const bool is_sexp = type == Type::kSexp;
     for (skip_space(); *at_ != (is_sexp ? ')' : ']');) {
       in_sexp_ = is_sexp;
+      load_.add_value();
       visit();
       skip_space();
       if (!is_sexp) end_item(']');
@@ -97,6 +101,7 @@ class TextCursor {
     const Nesting nesting(depth_);
     for (skip_space(); *at_ != '}';) {
       in_sexp_ = false;
+      load_.add_value();
       visit(read_name());
       skip_space();
       end_item('}');
@@ -128,7 +133,7 @@ class TextCursor {
   void skip_comments();
   Symbol read_name();
   std::string_view read_word();
-  [[nodiscard]] Symbol symbol_of(std::string_view word) const;
+  Symbol symbol_of(std::string_view word);
   /// These return false after an annotation.
   bool read_one();
   bool end_symbol(Symbol symbol);
@@ -139,6 +144,7 @@ class TextCursor {
   // In text_strings.cc. The result may lie in `storage`.
   std::string_view read_quoted(std::string& storage, bool is_clob = false);
   std::string_view read_long_quoted(std::string& storage, bool is_clob = false);
+  void begin_text(std::string& storage) const;
   void read_character(std::string& out, bool is_clob);
   void read_escape(std::string& out, bool is_clob);
   uint32_t read_hex(int digits);
@@ -159,6 +165,7 @@ class TextCursor {
   bool in_sexp_ = false;
   int depth_ = 0;
   Value value_;
+  Load load_;
   std::string name_storage_;
   std::string storage_;
   std::deque<std::string> annotation_storage_;

@@ -15,8 +15,8 @@ namespace decant::ion {
 namespace {
 
 [[noreturn]] void refuse_token(std::string_view what, std::string_view token) {
-  throw Error(
-      Problem{.reason = "this is no valid " + std::string(what), .text = std::string(token)});
+  throw Error(Problem{.reason = "this is no valid " + std::string(what),
+                      .text = std::string(utf8_prefix(token, 1024))});
 }
 
 bool take(std::string_view& rest, std::string_view any_of) {
@@ -98,7 +98,9 @@ void TextCursor::read_number() {
 }
 
 void TextCursor::read_rare_number() {
+  constexpr size_t kLongestNumber = 1'000'000;
   const std::string_view token = read_token();
+  if (token.size() > kLongestNumber) refuse("a number has over a million characters");
   std::string_view rest = token;
   Number& number = value_.number = {.negative = take(rest, "-")};
   value_.type = Type::kInt;

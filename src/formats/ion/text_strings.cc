@@ -4,6 +4,7 @@
 
 #include <charconv>
 
+#include <algorithm>
 #include "core/buffer.h"
 #include "core/strings.h"
 #include "formats/ion/text_cursor.h"
@@ -66,6 +67,12 @@ void TextCursor::read_escape(std::string& out, bool is_clob) {
   out.append(bytes.data(), size);
 }
 
+/// A string that grew would need three times its size at once.
+void TextCursor::begin_text(std::string& storage) const {
+  storage.clear();
+  storage.reserve(end_ - at_);
+}
+
 void TextCursor::read_character(std::string& out, bool is_clob) {
   const auto c = static_cast<uint8_t>(*at_);
   if (c < ' ' && c != '\t' && c != '\v' && c != '\f') fail_expecting("the closing quote");
@@ -80,7 +87,7 @@ std::string_view TextCursor::read_quoted(std::string& storage, bool is_clob) {
   const char* end = is_clob ? at_ : plain_end(at_, quote);
   if (*end == quote) [[likely]]
     return {std::exchange(at_, end + 1), end};
-  for (storage.clear();; end = is_clob ? at_ : plain_end(at_, quote)) {
+  for (begin_text(storage);; end = is_clob ? at_ : plain_end(at_, quote)) {
     storage.append(std::exchange(at_, end), end);
     if (*at_ == quote) break;
     read_character(storage, is_clob);
@@ -90,7 +97,7 @@ std::string_view TextCursor::read_quoted(std::string& storage, bool is_clob) {
 }
 
 std::string_view TextCursor::read_long_quoted(std::string& storage, bool is_clob) {
-  storage.clear();
+  begin_text(storage);
   while (is_at_long_quote()) {
     for (at_ += 3; !is_at_long_quote();) {
       if (is_newline(*at_)) {
@@ -119,6 +126,7 @@ void TextCursor::read_lob() {
     skip_blanks();
   } else {
     std::string letters;
+    letters.reserve(std::find(at_, end_, '}') - at_);
     for (; Chars::is(*at_, Chars::kWord) || *at_ == '+' || *at_ == '/' || *at_ == '=';
          skip_blanks()) {
       letters += *at_++;

@@ -19,6 +19,12 @@ void Number::set_digits(std::string_view all) {
   }
 }
 
+void Value::annotate(Symbol annotation) {
+  constexpr size_t kMostAnnotations = 10'000;
+  if (annotations.size() == kMostAnnotations) refuse("a value has over 10,000 annotations");
+  annotations.push_back(annotation);
+}
+
 int64_t Timestamp::seconds_at(CivilDate date, uint64_t hour, uint64_t minute, uint64_t second) {
   if (!is_valid(date) || hour > 23 || minute > 59 || second > 59) {
     refuse("a timestamp names a day or a time that does not exist");

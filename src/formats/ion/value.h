@@ -105,6 +105,7 @@ struct Value {
   [[nodiscard]] bool is(Type wanted) const { return type == wanted && !is_null; }
   [[nodiscard]] bool has_content() const { return type >= Type::kList && !is_null; }
   [[nodiscard]] Symbol symbol() const { return {.text = text, .is_unknown = is_unknown}; }
+  void annotate(Symbol annotation);
 
   Type type = Type::kNull;
   bool is_null = false;

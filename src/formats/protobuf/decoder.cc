@@ -8,7 +8,6 @@
 #include <array>
 #include <span>
 
-#include "core/offsets.h"
 #include "core/strings.h"
 #include "decant/error.h"
 #include "formats/protobuf/plan.h"
@@ -228,6 +227,7 @@ class MessageDecoder final : public records::Decoder {
     if (depth_ == kDeepestMessage) refuse_depth();
     const arrow::FieldVector fields = shallow_fields(message);
     MessageDecoder inner(message, fields, std::min(count, records::kBatchRows), path, depth_ + 1);
+    inner.lie_inside(*this);
     const auto* const offsets = kept.GetValues<int32_t>(1);
     Buffer<int32_t> ends;
     Bytes text;
@@ -237,7 +237,7 @@ class MessageDecoder final : public records::Decoder {
       for (size_t next = 0; std::ssize(ends) <= end; ends.push(static_cast<int32_t>(text.size()))) {
         if (kept.IsValid(std::ssize(ends) - 1)) text.append_text(printed[next++]);
       }
-      check_offset(text.size());
+      require_short_json(text.size());
     };
     for (int64_t i = 0; i < kept.length; ++i) {
       if (kept.IsNull(i)) continue;

@@ -236,7 +236,6 @@ PrintRows delimited_rows(const ProtoMessage& message, const arrow::FieldVector& 
     size_t start = 0;
     joiner.append_rows(batch, rows, [&] {
       const std::string_view row = rows.bytes().substr(std::exchange(start, rows.size()));
-      if (!std::in_range<int32_t>(row.size())) throw Error("a row takes over 2 GB");
       out.end_at(put_piece(put_varint(out.room(kLongestVarint + row.size()), row.size()), row));
     });
   };

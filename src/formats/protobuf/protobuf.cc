@@ -7,6 +7,7 @@
 #include "formats/protobuf/printers.h"
 #include "formats/records/companion.h"
 #include "formats/records/stream_reader.h"
+#include "formats/records/stream_writer.h"
 #include "schema/generated.h"
 #include "schema/protobuf_schema.h"
 
@@ -58,18 +59,16 @@ std::optional<Companion> companion(const WriteRequest& request) {
   return Companion{.suffix = std::string(kLanguage.suffix), .text = companion_text(request)};
 }
 
-std::shared_ptr<const ProtoSchema> schema_to_write(const WriteRequest& request) {
-  return ProtoSchema::of(request.options.schema.empty()
-                             ? parse_proto(companion_text(request), "", "")
-                             : given_definition(request.options));
-}
-
 std::unique_ptr<Writer> create(const WriteRequest& request) {
   // Of many like files, only the first makes encoders.
-  const auto proto = request.model == nullptr ? schema_to_write(request) : nullptr;
-  return make_text_writer(request, {.make_printer = [proto, stored = request.stored] {
-                            return protobuf::delimited_rows(proto->root(), stored->fields());
-                          }});
+  if (request.model != nullptr) return make_text_writer(request, {});
+  const Definition definition = request.options.schema.empty()
+                                    ? parse_proto(companion_text(request), "", "")
+                                    : given_definition(request.options);
+  return records::create_stream(request, protobuf::protocol(definition),
+                                [proto = ProtoSchema::of(definition), stored = request.stored] {
+                                  return protobuf::delimited_rows(proto->root(), stored->fields());
+                                });
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 
 #include "decant/error.h"
 #include "formats/hadoop/writable.h"
+#include "values/row_values.h"
 
 namespace decant::rcfile {
 namespace {
@@ -104,35 +105,47 @@ std::vector<Inner> inners_of(const arrow::FieldVector& fields) {
   return inners;
 }
 
-arrow::ArrayDataVector read_inners(const char* bytes, std::span<const Inner> inners, Fit fit) {
+arrow::ArrayDataVector read_inners(ColumnCells column, std::span<const Inner> inners, Fit fit) {
   arrow::ArrayDataVector arrays;
   for (const Inner& inner : inners) {
-    arrays.push_back(read_binary({.bytes = bytes, .cells = inner.cells}, inner.field->type(), fit,
-                                 Depth::kNested));
+    column.cells = inner.cells;
+    arrays.push_back(read_binary(column, inner.field->type(), fit, Depth::kNested));
   }
   return arrays;
+}
+
+/// The slots of one value, without the items of its lists.
+int64_t count_slots(const arrow::DataType& type) {
+  int64_t count = 1;
+  if (arrow::is_list_like(type.id())) return count;
+  for (const auto& field : type.fields()) count += count_slots(*field->type());
+  return count;
 }
 
 /// Lists, and maps, whose entries are two values each.
 DataPtr read_lists(const ColumnCells& column, const TypePtr& type, Fit fit, Depth depth) {
   const bool is_map = type->id() == Type::MAP;
   std::vector<Inner> inners = inners_of(is_map ? type->field(0)->type()->fields() : type->fields());
+  const int64_t item_slots = count_slots(*type->field(0)->type());
   Buffer<int32_t> offsets;
   offsets.push(0);
   for (size_t row = 0; row < column.size(); ++row) {
     if (!column[row].empty()) {
       Splitter list(column, row, *type, depth);
-      const size_t values = list.take_count() * inners.size();
+      const int32_t count = list.take_count();
+      const size_t values = count * inners.size();
       const char* const bits = list.take_bytes((values + 7) / 8);
+      *column.values_left -= count * item_slots;
+      if (*column.values_left < 0) refuse_row_values();
       for (size_t i = 0; i < values; ++i)
         list.take_value((bits[i / 8] >> i % 8 & 1) != 0, inners[is_map ? i % 2 : 0]);
-      list.require(list.is_at_end() && std::in_range<int32_t>(inners[0].cells.size()));
+      list.require(list.is_at_end());
     }
     offsets.push(static_cast<int32_t>(inners[0].cells.size()));
   }
   DataPtr array = array_for(column, type);
   try {
-    array->child_data = read_inners(column.bytes, inners, fit);
+    array->child_data = read_inners(column, inners, fit);
   } catch (Error& error) {
     if (std::optional<int64_t>& row = error.problem().row)
       row = std::ranges::lower_bound(offsets, *row) - offsets.begin();
@@ -163,7 +176,7 @@ DataPtr read_structs(const ColumnCells& column, const TypePtr& type, Fit fit, De
     fields.require(bits == 0 && fields.is_at_end());
   }
   DataPtr array = array_for(column, type);
-  array->child_data = read_inners(column.bytes, inners, fit);
+  array->child_data = read_inners(column, inners, fit);
   return array;
 }
 
@@ -187,7 +200,7 @@ DataPtr read_unions(const ColumnCells& column, const TypePtr& type, Fit fit, Dep
     }
   }
   return arrow::ArrayData::Make(type, std::ssize(column.cells), {nullptr, chosen.finish()},
-                                read_inners(column.bytes, members, fit), 0);
+                                read_inners(column, members, fit), 0);
 }
 
 }  // namespace

@@ -37,6 +37,7 @@ DataPtr CellDecoder::attempt(HiveSerde serde, const ColumnCells& cells) {
   try {
     return decode(serde, cells);
   } catch (const Error&) {
+    if (*cells.values_left < 0) throw;             // That says nothing about the SerDe.
     if (serde == HiveSerde::kText) text_.reset();  // It holds the values before the bad one.
     return nullptr;
   }

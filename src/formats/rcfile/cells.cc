@@ -81,7 +81,15 @@ std::span<const Cell> CellReader::take(size_t count) {
 
 void CellReader::skip(int64_t count) {
   constexpr int64_t kStep = 4096;
-  for (; count > 0; count -= kStep) take(std::min(count, kStep));
+  while (count > 0) {
+    // The last cell is taken, for the checks.
+    const int64_t run = std::min(static_cast<int64_t>(repeats_), count - 1);
+    repeats_ -= run;
+    rows_left_ -= run;
+    used_bytes_ += run * size_;
+    count -= run;
+    count -= std::ssize(take(std::min(count, kStep)));
+  }
 }
 
 void SizeWriter::end_run() {

@@ -23,6 +23,8 @@ struct Cell {
 struct ColumnCells {
   const char* bytes;
   std::span<const Cell> cells;
+  /// How many more values the lists of this batch may have. It is negative once they had too many.
+  int64_t* values_left;
 
   [[nodiscard]] size_t size() const { return cells.size(); }
   std::string_view operator[](size_t i) const { return {bytes + cells[i].at, cells[i].size}; }
@@ -41,6 +43,11 @@ class CellReader {
   std::span<const Cell> take(size_t count);
   void skip(int64_t count);
   [[nodiscard]] int64_t rows_left() const { return rows_left_; }
+  /// How many cells of no bytes are known to follow one that was taken. A few bytes can say
+  /// billions.
+  [[nodiscard]] int64_t empty_repeats() const {
+    return size_ == 0 ? std::min(static_cast<int64_t>(repeats_), rows_left_) : 0;
+  }
 
  private:
   void read_sizes(size_t count);

@@ -8,6 +8,7 @@
 
 #include "core/check.h"
 #include "formats/hadoop/writable.h"
+#include "io/codec_limits.h"
 
 namespace decant::rcfile {
 namespace {
@@ -28,6 +29,16 @@ int column_count_of(const hadoop::Header& header) {
 void start_with_slack(Bytes& bytes) {
   bytes.clear();
   bytes.fill(kSlack, 0);
+}
+
+void check_group_expansion(size_t stored, size_t size) {
+  if (size > most_decompressed(stored)) refuse_expansion("the row group", stored);
+}
+
+void require_readable(size_t stored, size_t size) {
+  if (size <= most_decompressed(stored)) return;
+  throw Error("a row group would expand to over 256 MB, and over 256 times its size",
+              "--row-group-size sets fewer rows, and --compression snappy compresses less");
 }
 
 int32_t size_of_group_part(size_t size) {
@@ -96,6 +107,10 @@ const char* RowGroup::expand(std::string_view stored, int32_t size, Bytes& into)
 
 void RowGroup::open(const GroupPlace& place) {
   offset_ = place.offset;
+  stored_size_ = place.columns_size;
+  // Otherwise each column would keep the most that it ever took.
+  constexpr size_t kMostKept = size_t{16} << 20;
+  if (std::exchange(loaded_size_, 0) > kMostKept) memory_.clear();
   at_byte(offset_, [&] {
     const bool is_compressed = file_->header.codec.has_value();
     std::string_view key =
@@ -142,6 +157,9 @@ CellReader RowGroup::cells_of(int column) const {
 }
 
 void RowGroup::load_run(int first, int end) {
+  for (int i = first; i < end; ++i) loaded_size_ += columns_[i].size;
+  // Each column is held to this too, but a row group may have very many.
+  at_byte(offset_, [&] { check_group_expansion(stored_size_, loaded_size_); });
   const int64_t start = columns_[first].offset;
   const bool is_compressed = file_->header.codec.has_value();
   const std::string_view all =
@@ -183,12 +201,15 @@ void append_group(const hadoop::Header& header, int64_t rows, std::span<WrittenC
   Bytes key;
   Bytes compressed;
   size_t columns_size = 0;
+  size_t expanded_size = 0;
   hadoop::append_vint(size_of_group_part(rows), key);
   for (WrittenColumn& column : columns) {
     const int32_t size = size_of_group_part(column.bytes.size());
     if (codec) codec->compress(column.bytes.bytes(), compressed);
     const size_t stored_size = codec ? compressed.size() - columns_size : size;
+    require_readable(stored_size, size);
     columns_size += stored_size;
+    expanded_size += size;
     hadoop::append_vint(size_of_group_part(stored_size), key);
     hadoop::append_vint(size, key);
     hadoop::append_string(column.cell_sizes.finish(), key);
@@ -197,6 +218,8 @@ void append_group(const hadoop::Header& header, int64_t rows, std::span<WrittenC
   if (codec) codec->compress(key.bytes(), compressed_key);
   const std::string_view stored_key = (codec ? compressed_key : key).bytes();
 
+  require_readable(columns_size, expanded_size);
+  require_readable(stored_key.size(), key.size());
   out.room(hadoop::kSyncSize + 12 + stored_key.size() + columns_size);
   header.append_sync(out);
   hadoop::append_big(size_of_group_part(key.size() + columns_size), out);

@@ -92,6 +92,8 @@ class RowGroup {
   const File* file_;
   int64_t offset_ = 0;
   int64_t rows_ = 0;
+  size_t stored_size_ = 0;  // Of all columns.
+  size_t loaded_size_ = 0;
   std::vector<Column> columns_;
   Bytes stored_;
   Bytes key_;

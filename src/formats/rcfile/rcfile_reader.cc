@@ -12,6 +12,7 @@
 #include "formats/rcfile/serde_choice.h"
 #include "formats/sieve.h"
 #include "formats/text/text_inputs.h"
+#include "values/row_values.h"
 
 namespace decant::rcfile {
 namespace {
@@ -22,15 +23,32 @@ constexpr const char* kJulianNotice =
     "dates before 15 October 1582 are read in the Julian calendar, as Spark and Hive before 3.1 "
     "write them; for a file from a later Hive, use --serde binary:gregorian";
 
+/// Counts the values in the lists of the rows that are being read. Nulls take hardly any bytes, so
+/// a batch may turn out too large, and is then read again in smaller ones.
+struct BatchValues {
+  /// Begins anew, unless these are the rows of the column before.
+  int64_t* left_for(RowRun wanted) {
+    if (wanted.first != rows.first || wanted.end != rows.end) {
+      rows = wanted;
+      left = wanted.end - wanted.first == 1 ? kMostRowValues : kMostRowValues / 4;
+    }
+    return &left;
+  }
+
+  RowRun rows{};
+  int64_t left = 0;
+};
+
 /// One column of the row group that is open.
 class Cursor final : public ColumnCursor {
  public:
   Cursor(const Column& column, const HiveDialect& dialect, SerdeChoice& serdes, RowGroup& group,
-         TextInputs& notices)
+         BatchValues& values, TextInputs& notices)
       : column_(column),
         decoder_(column, dialect),
         serdes_(serdes),
         group_(group),
+        values_(values),
         notices_(notices) {}
 
   void rewind() { reader_.reset(); }
@@ -45,7 +63,9 @@ class Cursor final : public ColumnCursor {
         rows.gather(cells.data(), picked_);
         cells = picked_;
       }
-      return decode({.bytes = group_.bytes_of(column_.place), .cells = cells});
+      return decode({.bytes = group_.bytes_of(column_.place),
+                     .cells = cells,
+                     .values_left = values_.left_for({first, first + rows.length()})});
     });
   }
 
@@ -63,6 +83,7 @@ class Cursor final : public ColumnCursor {
   CellDecoder decoder_;
   SerdeChoice& serdes_;
   RowGroup& group_;
+  BatchValues& values_;
   TextInputs& notices_;
   std::optional<CellReader> reader_;
   Buffer<Cell> picked_;
@@ -146,20 +167,41 @@ class RcFileReader final : public Reader {
 
   void decode(std::span<const GroupPlace> places, const BatchSink& sink) {
     RowGroup group(file_);
+    BatchValues values;
     std::vector<std::unique_ptr<ColumnCursor>> cursors;
     for (const int place : wanted_) {
       cursors.push_back(std::make_unique<Cursor>(columns_.typed[place], columns_.dialect, serdes_,
-                                                 group, notices_));
+                                                 group, values, notices_));
     }
     for (const GroupPlace& place : places) {
       group.open(place);
       if (wanted_.empty()) group.check_rows();
       if (sieve_.filter() == nullptr) group.load(wanted_);
+      read_group(group, cursors, values, sink);
+    }
+  }
+
+  void read_group(const RowGroup& group, std::span<const std::unique_ptr<ColumnCursor>> cursors,
+                  BatchValues& values, const BatchSink& sink) const {
+    const auto rewind = [&] {
       for (const auto& cursor : cursors) static_cast<Cursor&>(*cursor).rewind();
-      int64_t bytes = 0;
-      for (const int column : wanted_) bytes += group.columns()[column].size;
-      const RowRun all{.first = 0, .end = group.rows()};
-      sieve_.read({&all, 1}, cursors, bytes / std::max<int64_t>(group.rows(), 1), sink);
+      values = {};
+    };
+    int64_t bytes = 0;
+    for (const int column : wanted_) bytes += group.columns()[column].size;
+    const int64_t row_bytes = std::max(bytes / std::max<int64_t>(group.rows(), 1), null_row_bytes_);
+    rewind();
+    for (int64_t first = 0, step = group.rows(); first < group.rows();) {
+      const RowRun run{.first = first, .end = std::min(first + step, group.rows())};
+      try {
+        sieve_.read({&run, 1}, cursors, row_bytes, sink);
+        first = run.end;
+      } catch (const Error&) {
+        step = (values.rows.end - values.rows.first) / 2;
+        if (values.left >= 0 || step == 0) throw;
+        first = values.rows.first;
+        rewind();
+      }
     }
   }
 
@@ -169,6 +211,7 @@ class RcFileReader final : public Reader {
   Sieve sieve_;
   TextInputs& notices_;
   std::vector<int> wanted_;
+  int64_t null_row_bytes_ = 4 * count_arrays(columns_.batch_schema->fields());  // Roughly.
   PartSize size_{};
   std::optional<GroupWalk> walk_;
   std::optional<double> rows_per_byte_;

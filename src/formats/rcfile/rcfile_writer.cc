@@ -10,6 +10,8 @@
 #include "formats/rcfile/binary_writing.h"
 #include "formats/rcfile/container.h"
 #include "formats/rcfile/rcfile.h"
+#include "schema/precision.h"
+#include "values/row_values.h"
 
 namespace decant::rcfile {
 namespace {
@@ -44,6 +46,7 @@ class GroupEncoder final : public Encoder {
   }
 
   void add(const arrow::RecordBatch& batch) override {
+    serde_ == HiveSerde::kText ? require_precision(batch) : require_few_row_values(batch);
     for (int i = 0; i < batch.num_columns(); ++i) {
       const arrow::ArrayData& array = *batch.column_data()[i];
       const Pieces cells = in_column(batch.column_name(i), [&] {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/check.h"
+#include "values/row_values.h"
 
 namespace decant::rcfile {
 namespace {
@@ -52,14 +53,20 @@ void hear(RowGroup& group, std::span<Witness> witnesses) {
   constexpr int64_t kRowsAtOnce = 1024;
   std::vector<CellReader> readers;
   for (const Witness& witness : witnesses) readers.push_back(group.cells_of(witness.column->place));
-  for (int64_t left = group.rows(); left > 0 && !is_decided(witnesses); left -= kRowsAtOnce) {
+  while (!readers.empty() && readers[0].rows_left() > 0 && !is_decided(witnesses)) {
+    const int64_t count = std::min(readers[0].rows_left(), kRowsAtOnce);
+    int64_t repeats = INT64_MAX;
     for (size_t i = 0; i < witnesses.size(); ++i) {
       const Column& column = *witnesses[i].column;
+      int64_t values_left = kMostRowValues;
       in_column(column.field->name(), [&] {
         witnesses[i].hear({.bytes = group.bytes_of(column.place),
-                           .cells = readers[i].take(std::min(left, kRowsAtOnce))});
+                           .cells = readers[i].take(count),
+                           .values_left = &values_left});
       });
+      repeats = std::min(repeats, readers[i].empty_repeats());
     }
+    for (CellReader& reader : readers) reader.skip(repeats);
   }
 }
 

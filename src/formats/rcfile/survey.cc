@@ -20,7 +20,8 @@ bool is_text(RowGroup& group, int column) {
   const auto splits = [&](const Cell& cell) {
     return cell.size > 0 && (all[cell.at] & 0xC0) == 0x80;
   };
-  for (CellReader cells = group.cells_of(column); cells.rows_left() > 0;) {
+  for (CellReader cells = group.cells_of(column); cells.rows_left() > 0;
+       cells.skip(cells.empty_repeats())) {
     if (std::ranges::any_of(cells.take(std::min<int64_t>(cells.rows_left(), 4096)), splits))
       return false;
   }

@@ -88,10 +88,31 @@ Column* Column::child_numbered(int32_t number) {
 }
 
 size_t Column::slot_bytes() const {
-  size_t bytes = width + 1;
+  size_t bytes = width + 1 + facts.default_json.value_or("").size();
+  if (!facts.symbols.empty()) {
+    bytes += std::ranges::max(facts.symbols, {}, [](const Symbol& own) {
+               return own.name.size();
+             }).name.size();
+  }
   if (layout == Layout::kItems) return bytes;
   for (const Column& child : children) bytes += child.slot_bytes();
   return bytes;
+}
+
+void Column::draw_on(size_t& bytes) {
+  allowance = &bytes;
+  if (layout == Layout::kItems) item_bytes = children[0].slot_bytes();
+  for (Column& child : children) child.draw_on(bytes);
+}
+
+void Column::refuse_items() {
+  throw Error("the lists of a record would take over 256 MB in memory");
+}
+
+void Column::grow_items(size_t count) {
+  const size_t needed = item_count + count;
+  Column& items = children[0];
+  items.reserve(std::clamp(2 * items.capacity + 16, needed, needed + *allowance / item_bytes));
 }
 
 void Column::reserve(size_t wanted) {

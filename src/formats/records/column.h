@@ -48,8 +48,11 @@ struct Column {
   /// memory, so a count that is only claimed must first be held to the bytes that are there.
   size_t add_items(size_t slot, size_t count = 1) {
     Column& items = children[0];
+    if (count * item_bytes > *allowance) [[unlikely]]
+      refuse_items();
+    *allowance -= count * item_bytes;
     if (item_count + count > items.capacity) [[unlikely]]
-      items.reserve(std::max(item_count + count, 2 * items.capacity + 16));
+      grow_items(count);
     set_size(slot, size_at(slot) + count);
     return std::exchange(item_count, item_count + count);
   }
@@ -60,8 +63,10 @@ struct Column {
   /// The child for the field of this number, or null if it is not wanted.
   Column* child_numbered(int32_t number);
 
-  /// The memory that one slot takes, with those of the fields inside.
+  /// The memory that one slot takes once it is finished, with those of the fields inside.
   [[nodiscard]] size_t slot_bytes() const;
+  /// Has this list, and those inside, take the memory of their items from `bytes`, or else throw.
+  void draw_on(size_t& bytes);
   void reserve(size_t wanted);
   /// Hands the first `length` slots over, and holds none afterwards. Fills in what is absent, and
   /// throws for a required field that is, and for a string that is not UTF-8. `present` has a flag
@@ -81,6 +86,8 @@ struct Column {
   Bytes text;
   std::vector<Column> children;
   size_t item_count = 0;
+  size_t item_bytes = 0;
+  size_t* allowance = nullptr;
   size_t capacity = 0;
   Layout layout = Layout::kFixed;
   uint32_t width = 0;  ///< Of a slot. A format may change it before the first `reserve`.
@@ -94,6 +101,8 @@ struct Column {
   std::function<void(arrow::ArrayData&)> convert;
 
  private:
+  [[noreturn]] static void refuse_items();
+  void grow_items(size_t count);
   DataPtr finish_values(size_t length, const uint8_t* present);
   void finish_children(arrow::ArrayData& data, size_t length, const uint8_t* present);
   DataPtr with_names(const DataPtr& numbers);

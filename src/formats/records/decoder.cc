@@ -16,6 +16,7 @@ namespace decant::records {
 namespace {
 
 constexpr size_t kBatchBytes = size_t{4} << 20;
+constexpr size_t kBatchItemBytes = 32 * kBatchBytes;
 
 /// The most memory that one item of any list inside takes.
 size_t widest_item(const Column& column) {
@@ -80,42 +81,80 @@ void UnknownFields::report(TextInputs& inputs) const {
 
 Decoder::Decoder(const arrow::FieldVector& fields, size_t most_rows)
     : row_(arrow::field("", arrow::struct_(fields), /*nullable=*/false)),
-      most_rows_(std::clamp<size_t>(2 * kBatchBytes / row_.slot_bytes(), 1, most_rows)),
-      // An empty item takes a byte or two in a record, and a whole slot here.
-      most_bytes_(std::clamp<size_t>(32 * kBatchBytes / widest_item(row_), 1, kBatchBytes)) {}
+      is_recursive_(contains_type(*row_.field->type(), is_json)),
+      row_bytes_(row_.slot_bytes()),
+      most_rows_(std::clamp<size_t>(2 * kBatchBytes / row_bytes_, 1, most_rows)),
+      // An empty item takes a byte or two in a record, and a whole slot here, or more as JSON.
+      most_bytes_(std::clamp<size_t>(kBatchItemBytes / widest_item(row_), 1,
+                                     is_recursive_ ? kBatchBytes / 8 : kBatchBytes)) {
+  row_.draw_on(allowance_);
+}
+
+size_t Decoder::safe_size() const {
+  constexpr size_t kSafeRecursion = size_t{16} << 10;
+  return std::min(kBatchItemBytes / widest_item(row_), is_recursive_ ? kSafeRecursion : SIZE_MAX);
+}
+
+void Decoder::lie_inside(const Decoder& outer) {
+  constexpr size_t kLight = 8 * kBatchBytes;
+  const size_t held = outer.outer_weight_ ? *outer.outer_weight_ + outer.weight_ : 0;
+  if (held > kLongestRecord) {
+    throw Error("the levels of a recursive value would take over 256 MB in memory");
+  }
+  outer_weight_ = held;
+  // Deep down, batches are small, so that only a large record can reach that.
+  most_weight_ = held < kLight ? kBatchBytes : kBatchBytes / 32;
+  most_item_bytes_ = kLongestRecord / 8;  // They are still to be printed.
+}
+
+void Decoder::require_short_json(size_t size) {
+  if (size > kLongestRecord) throw Error("recursive values would take over 256 MB as JSON");
+}
 
 void Decoder::allow_codes() {
   for (Column& column : row_.children) column.may_be_coded = true;
 }
 
-bool Decoder::is_full() const { return rows_ == most_rows_ || bytes_ >= most_bytes_; }
+bool Decoder::is_full() const {
+  return rows_ == most_rows_ || bytes_ >= most_bytes_ || weight_ >= most_weight_;
+}
 
 void Decoder::begin_batch() {
   if (row_.capacity == 0) row_.reserve(most_rows_);
 }
 
+template <class DecodeOne>
+size_t Decoder::add_record(const char* at, DecodeOne decode_one) {
+  allowance_ = most_item_bytes_;
+  const size_t size = decode_one(rows_++) - at;
+  bytes_ += size;
+  weight_ += size + row_bytes_ + (most_item_bytes_ - allowance_);
+  return size;
+}
+
 void Decoder::add(std::string_view record) {
   begin_batch();
-  const char* const end = record.data() + record.size();
-  const char* const own_end = decode(record.data(), end, rows_++);
-  if (own_end != end) throw Error(counted(end - own_end, "byte") + " follow the record");
-  bytes_ += record.size();
+  const char* const at = record.data();
+  record.remove_prefix(
+      add_record(at, [&](size_t slot) { return decode(at, at + record.size(), slot); }));
+  if (!record.empty()) throw Error(counted(std::ssize(record), "byte") + " follow the record");
 }
 
 void Decoder::add_stream(std::string_view& records) {
   begin_batch();
   const char* const end = records.data() + records.size();
   while (!records.empty() && !is_full()) {
-    const size_t size = decode_framed(records.data(), end, rows_++) - records.data();
-    bytes_ += size;
-    records.remove_prefix(size);
+    const char* const at = records.data();
+    records.remove_prefix(
+        add_record(at, [&](size_t slot) { return decode_framed(at, end, slot); }));
   }
 }
 
 DataPtr Decoder::finish() {
   begin_batch();
-  bytes_ = 0;
-  return row_.finish(std::exchange(rows_, 0));
+  DataPtr rows = row_.finish(std::exchange(rows_, 0));
+  bytes_ = weight_ = 0;
+  return rows;
 }
 
 Reading::Reading(std::shared_ptr<const Protocol> protocol, const ColumnChoice* choice)

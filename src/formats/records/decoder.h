@@ -11,6 +11,8 @@
 #include <string_view>
 #include <vector>
 
+#include <optional>
+#include "core/limits.h"
 #include "formats/records/column.h"
 
 namespace decant {
@@ -60,6 +62,10 @@ class Decoder {
   /// Lets enums at the top level be coded: see values/coded.h.
   void allow_codes();
   UnknownFields& unknown_fields() { return unknown_; }
+  /// Whether a column is `json`, of a message or a struct inside itself.
+  [[nodiscard]] bool is_recursive() const { return is_recursive_; }
+  /// A record of up to this size is within the limits on memory.
+  [[nodiscard]] size_t safe_size() const;
 
  protected:
   /// Puts the record at `at` in this slot of `row()`'s children, and returns its end. Throws rather
@@ -71,16 +77,33 @@ class Decoder {
   }
   /// Its columns never move.
   Column& row() { return row_; }
+  /// For the decoder of one more level of a column that `outer` is finishing. Each level holds a
+  /// copy of all those below it, so this throws if they come to too much.
+  void lie_inside(const Decoder& outer);
+  /// For the text of such a column.
+  static void require_short_json(size_t size);
 
  private:
   void begin_batch();
+  /// Returns the size of the record that `decode_one(slot)` finds the end of.
+  template <class DecodeOne>
+  size_t add_record(const char* at, DecodeOne decode_one);
 
   Column row_;
   UnknownFields unknown_;
+  bool is_recursive_;
+  size_t row_bytes_;
   size_t most_rows_ = 1;
   size_t most_bytes_ = 1;
   size_t rows_ = 0;
   size_t bytes_ = 0;
+  // The memory that a record's items may take, and what remains of it.
+  size_t most_item_bytes_ = kLongestRecord;
+  size_t allowance_ = 0;
+  // The memory of the batch, and of those of the levels between it and the table.
+  size_t weight_ = 0;
+  size_t most_weight_ = SIZE_MAX;
+  std::optional<size_t> outer_weight_;
 };
 
 /// A definition and an encoding. Safe for several threads.

@@ -14,7 +14,6 @@ namespace decant::records {
 namespace {
 
 constexpr size_t kBlockBytes = size_t{256} << 10;
-constexpr size_t kLongestMessage = INT32_MAX;
 
 /// Whole records.
 struct Block {
@@ -89,7 +88,7 @@ class StreamReader final : public Reader {
     const size_t lacking = wanted - bytes.size();
     const size_t count = source_->read_at(from, {bytes.room(lacking), lacking});
     bytes.advance(count);
-    source_->release(from + static_cast<int64_t>(count));
+    source_->release(from);  // `read_record` may give back what follows.
     // What is read past the end is then the same on every run.
     std::memset(bytes.end(), 0, kSlack);
     return count > 0;
@@ -100,14 +99,15 @@ class StreamReader final : public Reader {
     read_more(bytes, std::max(kBlockBytes, bytes.size()));
     while (!bytes.empty()) {
       const size_t size = reading_.protocol().measure(bytes.bytes());
-      if (size <= bytes.size()) return;
+      // Each part would copy all the rest of a long read.
+      if (size <= bytes.size()) return bytes.truncate(std::min(bytes.size(), size + kBlockBytes));
       const auto left = static_cast<size_t>(source_->size().value_or(INT64_MAX) - offset_);
-      if (size > kLongestMessage && size <= left) throw Error("the record here claims over 2 GB");
+      if (size > kLongestRecord && size <= left) throw Error("the record here claims over 256 MB");
       // Memory follows the bytes that are there, not the size that is claimed.
-      if (size > left || !read_more(bytes, 2 * bytes.size())) {
+      if (size > left || !read_more(bytes, std::min(2 * bytes.size(), kLongestRecord))) {
         throw Error(
             fmt::format("the record here is cut: it needs at least {}, and has {}",
-                        counted(static_cast<int64_t>(std::min(size, kLongestMessage)), "byte"),
+                        counted(static_cast<int64_t>(std::min<size_t>(size, INT32_MAX)), "byte"),
                         source_->size() ? left : bytes.size()));
       }
     }
@@ -198,7 +198,7 @@ class StreamReader final : public Reader {
       recycle(part.blocks);
       return sink(arrow::RecordBatch::Make(batch_schema(), part.rows, arrow::ArrayDataVector()));
     }
-    const std::unique_ptr<Decoder> decoder = reading_.make_decoder();
+    std::unique_ptr<Decoder> decoder = reading_.make_decoder();
     Block* first = part.blocks.data();  // The earliest with rows in the decoder.
     for (Block& block : part.blocks) {
       for (std::string_view rest = block.bytes.bytes(); !rest.empty();) {
@@ -208,6 +208,7 @@ class StreamReader final : public Reader {
           if (decoder->is_full() || &block == &part.blocks.back())
             batch = reading_.finish(*decoder);
         } catch (const Error&) {
+          decoder = nullptr;  // It may hold much.
           refuse({first, &block + 1});
           throw;
         }

@@ -45,7 +45,7 @@ Frame block_at(int64_t offset, Window& window, const Header& header) {
 Frame Frame::at(int64_t offset, Window& window, const Header& header) {
   return at_byte(offset, [&] {
     const Frame frame = (header.compresses_blocks ? block_at : record_at)(offset, window, header);
-    if (frame.end - offset > kLargestFrame) throw Error("the record or block here is over 2 GB");
+    if (frame.end - offset > kLargestFrame) throw Error("the record or block here is over 256 MB");
     return frame;
   });
 }

@@ -5,13 +5,15 @@
 #include <array>
 #include <cstdint>
 
+#include "core/limits.h"
 #include "formats/hadoop/header.h"
 #include "formats/hadoop/window.h"
 
 namespace decant::sequencefile {
 
-/// Keeps the places in a record or a block within 32 bits.
-constexpr int64_t kLargestFrame = INT32_MAX - (int64_t{4} << 20);
+/// Of a record or a block, compressed or not. The longest record may come after some short ones,
+/// and a codec adds to bytes that it cannot compress.
+constexpr int64_t kLargestFrame = kLongestRecord + (int64_t{16} << 20);
 constexpr int64_t kMostBlockRows = int64_t{1} << 24;
 /// A record's length, and its key's.
 constexpr int64_t kRecordHead = 8;

@@ -13,6 +13,7 @@
 #include "formats/hadoop/writable.h"
 #include "formats/sequencefile/record_reader.h"
 #include "schema/carry.h"
+#include "values/row_values.h"
 
 namespace decant::sequencefile {
 namespace {
@@ -175,6 +176,7 @@ DataPtr decode_maps(const Writable& maps, const Cells& cells) {
     if (const std::string_view found = cursor.take_class(); found != key.name) {
       refuse_class(found, key);
     }
+    if (std::ssize(places) == kMostRowValues) refuse_row_values();
     keys.add(cursor.take_value(key.kind));
     const std::string_view found = cursor.take_class();
     if (found != value.name && found != kNullClass) refuse_class(found, value);

@@ -146,13 +146,14 @@ int64_t RecordReader::add_lengths(int64_t rows, Extent lengths, Half& half) {
   };
   if (std::ssize(lengths_) < rows) refuse_count();
   const auto first = static_cast<int64_t>(half.stored());
+  const int64_t room = kLargestFrame - static_cast<int64_t>(keys_.stored() + values_.stored());
   int64_t end = first;
   const char* at = lengths_.data();
   for (Marks& marks : std::span(half.marks.extend(rows), rows)) {
     if (at >= lengths_.end()) refuse_count();
     const int64_t length = hadoop::read_vint(at);
-    if (length < 0 || length > kLargestFrame - end) {
-      refuse_block(fmt::format("it claims a length of {}, or is over 2 GB", length));
+    if (length < 0 || length > room - (end - first)) {
+      refuse_block(fmt::format("it claims a length of {}, or is over 256 MB", length));
     }
     marks = {.before = static_cast<int32_t>(end) - 1, .end = static_cast<int32_t>(end + length)};
     end += length;

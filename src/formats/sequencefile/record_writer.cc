@@ -13,8 +13,8 @@ namespace {
 // Compressed from the second-level cache, and small enough for readers to split a file finely.
 constexpr size_t kBlockBytes = size_t{256} << 10;
 constexpr size_t kSyncInterval = size_t{100} << 10;  // As Hadoop's.
-/// Leaves room for what a codec adds to bytes that it cannot compress.
-constexpr size_t kLargestRecord = size_t{3} << 29;
+/// With room for a key and the lengths beside a value of the greatest size.
+constexpr size_t kLargestRecord = kLongestRecord + (size_t{64} << 10);
 
 void append_with_slack(std::string_view bytes, Bytes& out) {
   put_piece(out.extend(bytes.size()), bytes);
@@ -29,7 +29,7 @@ void RecordWriter::Half::add(std::string_view bytes) {
 
 void RecordWriter::add(std::string_view key, std::string_view value) {
   if (key.size() + value.size() > kLargestRecord) {
-    throw Error("a row is over 1.5 GB, which is too large for a SequenceFile");
+    throw Error("a row is over 256 MB, which is too large for a SequenceFile");
   }
   if (!header_.compresses_blocks) return add_record(key, header_.codec ? compressed(value) : value);
   keys_.add(key);

@@ -13,6 +13,7 @@
 #include "formats/sequencefile/record_writer.h"
 #include "formats/sequencefile/sequencefile.h"
 #include "formats/sequencefile/writables.h"
+#include "schema/precision.h"
 
 namespace decant::sequencefile {
 namespace {
@@ -103,6 +104,7 @@ class RowEncoder final : public RecordEncoder {
   }
 
   void add(const arrow::RecordBatch& batch) override {
+    require_precision(batch);
     // Each row's length goes over the end of the row before it, which is done with by then.
     size_t start = hadoop::kLongestVint;
     text_.reset(start);

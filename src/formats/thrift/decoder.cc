@@ -9,7 +9,6 @@
 #include <utility>
 #include <vector>
 
-#include "core/offsets.h"
 #include "decant/error.h"
 #include "formats/thrift/wire.h"
 #include "schema/carry.h"
@@ -81,8 +80,8 @@ template <class Wire>
 class StructDecoder final : public records::Decoder {
  public:
   StructDecoder(const ThriftType& record, const arrow::FieldVector& fields, bool is_framed,
-                const std::string& path)
-      : Decoder(fields), root_(bind(record, &row(), path)), is_framed_(is_framed) {}
+                const std::string& path, size_t most_rows = records::kBatchRows)
+      : Decoder(fields, most_rows), root_(bind(record, &row(), path)), is_framed_(is_framed) {}
 
  private:
   Node bind(const ThriftType& type, Column* column, const std::string& path) {
@@ -235,7 +234,9 @@ class StructDecoder final : public records::Decoder {
     const auto* const offsets = data.GetValues<int32_t>(1);
     const char* const bytes = data.GetValues<char>(2, 0);
     if (offsets[data.length] == 0) return;
-    const auto inner = std::make_unique<StructDecoder>(type, thrift_fields(type), false, path);
+    const auto inner = std::make_unique<StructDecoder>(
+        type, thrift_fields(type), false, path, std::min<size_t>(data.length, records::kBatchRows));
+    inner->lie_inside(*this);
     Buffer<int32_t> ends;
     Bytes text;
     ends.push(0);
@@ -249,7 +250,7 @@ class StructDecoder final : public records::Decoder {
       for (int64_t i = 0; first < next; ++first) {
         if (offsets[first + 1] > offsets[first])
           text.append_text(static_cast<const arrow::StringArray&>(*texts).GetView(i++));
-        check_offset(text.size());
+        require_short_json(text.size());
         ends.push(static_cast<int32_t>(text.size()));
       }
     }

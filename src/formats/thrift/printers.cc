@@ -142,7 +142,15 @@ class StructPrinter final : public Printer {
 
   /// Where a struct lies inside itself it is JSON text, which is read as one more level.
   ArrayPtr parse_level(const Selection& values) {
-    if (!level_) level_ = arrow::struct_(thrift_fields(type_));
+    if (!level_) {
+      // A field with a default may be absent there too.
+      arrow::FieldVector fields = thrift_fields(type_);
+      for (size_t i = 0; auto& field : fields) {
+        field = field->WithNullable(type_.fields[i++].presence !=
+                                    ThriftType::Field::Presence::kRequired);
+      }
+      level_ = arrow::struct_(fields);
+    }
     const ArrayPtr strings = strings_of_pieces(strings_.of(values), values.count);
     return recast(recast(strings, level_), carried_type(level_, thrift_holds));
   }

@@ -4,6 +4,7 @@
 
 #include "core/check.h"
 #include "formats/records/stream_reader.h"
+#include "formats/records/stream_writer.h"
 #include "formats/text/text_writer.h"
 #include "formats/thrift/printers.h"
 #include "formats/thrift/protocol.h"
@@ -65,8 +66,8 @@ std::unique_ptr<Writer> create(const WriteRequest& request) {
     throw Error(Problem{.reason = "the rows cannot be given the schema's types",
                         .file = request.options.schema});
   }
-  return make_text_writer(
-      request, {.make_printer = [schema] { return thrift::record_printer<Wire>(schema->root); }});
+  return records::create_stream(request, thrift::make_protocol<Wire>(definition),
+                                [schema] { return thrift::record_printer<Wire>(schema->root); });
 }
 
 template <class Wire>
