@@ -57,7 +57,8 @@ class Cursor final : public ColumnCursor {
     return at_byte(group_.offset(), [&] {
       if (!reader_) reader_ = group_.cells_of(column_.place);
       reader_->skip(first - (group_.rows() - reader_->rows_left()));
-      std::span<const Cell> cells = reader_->take(rows.length());
+      const std::span<const Cell> all = reader_->take(rows.length());
+      std::span<const Cell> cells = all;
       if (!rows.is_all()) {
         picked_.clear();
         rows.gather(cells.data(), picked_);
@@ -65,7 +66,7 @@ class Cursor final : public ColumnCursor {
       }
       return decode({.bytes = group_.bytes_of(column_.place),
                      .cells = cells,
-                     .values_left = values_.left_for({first, first + rows.length()})});
+                     .values_left = values_.left_for({first, first + std::ssize(all)})});
     });
   }
 
