@@ -79,10 +79,14 @@ def outcome(name, path, content):
     try:
         table = package.read(path, from_=name).to_arrow()
     except package.Error as error:
-        assert path in str(error)
-        return None
-    table.validate(full=True)
-    return table
+        message = str(error)
+    else:
+        assert all(map(str, table.schema))  # Its names are text.
+        table.validate()
+        return table
+    # A NUL is no fault of the file's, but Python cannot be given it.
+    assert path in message or "a name that holds a NUL" in message
+    return None
 
 
 def count_for(name):

@@ -12,6 +12,7 @@
 #include "io/store.h"
 #include "schema/avro_types.h"
 #include "schema/descriptions.h"
+#include "schema/names.h"
 
 namespace decant {
 namespace {
@@ -96,7 +97,11 @@ std::shared_ptr<Reader> Members::read(const Input& input) {
                             .text_inputs = text_inputs_,
                             .tally = tally_,
                             .companion = input.companion};
-  return in_file(input.name, [&] { return input.format->open(request); });
+  return in_file(input.name, [&] {
+    std::unique_ptr<Reader> reader = input.format->open(request);
+    if (!input.format->is_text()) require_text_names(*reader->schema());
+    return reader;
+  });
 }
 
 std::shared_ptr<Reader> Members::reader_of(const Member& member) {
