@@ -10,8 +10,10 @@
 #include <set>
 
 #include "core/check.h"
+#include "formats/allowance.h"
 #include "formats/long_batches.h"
 #include "formats/narrowing.h"
+#include "formats/pieces.h"
 #include "schema/carry.h"
 #include "values/concatenate.h"
 #include "values/take.h"
@@ -30,6 +32,11 @@ constexpr int64_t kRowsAfterDense = 2048;
 constexpr int64_t kMostRowsAfterDense = 131'072;
 /// Picks this far apart go into two batches, so that the cursors can jump.
 constexpr int32_t kLongGap = 16'384;
+/// An Allowance may count a value as several times its size. A batch is to spend at most so many
+/// times the bytes that it aims at.
+constexpr int64_t kMostOvercount = 3;
+/// Four times this is still within what the offsets of strings can count.
+constexpr int64_t kMostWishedBytes = int64_t{256} << 20;
 
 SchemaPtr plain_forms_of(const SchemaPtr& schema) {
   const auto has_other_form = [](const auto& field) {
@@ -64,37 +71,57 @@ int64_t rows_in(std::span<const RowRun> runs) {
   return rows;
 }
 
-/// A row may be far larger than it is stored, so each batch is sized by the one before.
+/// A row may be far larger than it is stored, so each batch is sized by the one before. One
+/// that turns out too large is given up, and read again in smaller ones.
 class Sieve::Pass {
  public:
-  Pass(const Sieve& sieve, std::span<const std::unique_ptr<ColumnCursor>> cursors,
-       int64_t row_bytes, const BatchSink& sink, Deletions deleted)
+  Pass(const Sieve& sieve, const Group& group, const BatchSink& sink)
       : sieve_(sieve),
-        cursors_(cursors),
+        group_(group),
         sink_(sink),
-        deleted_(deleted),
-        guessed_row_bytes_(row_bytes),
-        row_bytes_(row_bytes),
-        probed_row_bytes_(row_bytes),
+        deleted_(group.deleted),
+        row_bytes_(group.row_bytes),
+        probed_row_bytes_(group.row_bytes),
         unprobed_rows_(sieve.probes_.empty() ? INT64_MAX : 0) {}
 
   void read(RowRun run) {
     while (run.first < run.end) {
-      const int64_t left = run.end - run.first;
-      if (unprobed_rows_ <= 0) {
-        run.first += read_kept(run.first, left);
-        continue;
+      try {
+        run.first += read_some(run.first, std::min(run.end - run.first, most_rows_));
+        most_rows_ = std::min<int64_t>(2 * most_rows_, INT32_MAX);
+      } catch (const Error&) {
+        // The filter's own columns are restored at once, and may overflow a dictionary's index.
+        const bool may_overflow =
+            is_probing_ && tried_rows_ > 1 && has_narrow_dictionary(*sieve_.schema_);
+        if (!allowance_.needs_fewer_rows() && !may_overflow) throw;
+        is_probing_ = false;
+        most_rows_ = fewer_rows(tried_rows_);
+        run.first = std::max(run.first, next_row_);
+
+        allowance_.release_all();
+        cursors_ = group_.open();
       }
-      const int64_t rows = std::min(left, batch_rows());
-      read_live(run.first, rows);
-      unprobed_rows_ -= rows;
-      run.first += rows;
     }
   }
 
   [[nodiscard]] int64_t rows() const { return rows_; }
 
  private:
+  /// Returns how many rows it went through.
+  int64_t read_some(int64_t first, int64_t most) {
+    if (unprobed_rows_ <= 0) return read_kept(first, most);
+    const int64_t rows = std::min(most, batch_rows());
+    read_live(first, rows);
+    unprobed_rows_ -= rows;
+    return rows;
+  }
+
+  void begin_batch(int64_t rows) { allowance_.begin_batch(tried_rows_ = rows); }
+
+  [[nodiscard]] int64_t bytes_of_each(int64_t rows, int64_t bytes) const {
+    return std::max(bytes, allowance_.spent() / kMostOvercount) / rows;
+  }
+
   [[nodiscard]] int64_t batch_rows() const {
     // Where all rows are kept, a batch that is larger than it seemed takes no more memory.
     if (wish_.arena != nullptr)
@@ -139,6 +166,7 @@ class Sieve::Pass {
   /// Reads the columns that are missing.
   void hand_on(int64_t first, const Picks& picks, arrow::ArrayDataVector columns) {
     const auto rows = static_cast<int64_t>(picks.count());
+    begin_batch(static_cast<int64_t>(picks.length()));
     int64_t bytes = 0;
     SchemaPtr forms = sieve_.plain_forms_;
     arrow::FieldVector placed_forms;
@@ -156,17 +184,22 @@ class Sieve::Pass {
       bytes += buffer_bytes(*column);
     }
     if (!placed_forms.empty()) forms = arrow::schema(placed_forms);
-    row_bytes_ = bytes / rows;
+    row_bytes_ = bytes_of_each(rows, bytes);
     rows_ += rows;
+    next_row_ = first + tried_rows_;
     const SchemaPtr& schema = sieve_.schema_;
-    const BatchPtr restored =
-        recast(*arrow::RecordBatch::Make(schema, rows, std::move(columns)), forms, Codes::kAll);
-    sink_(schema == forms ? restored
-                          : arrow::RecordBatch::Make(schema, rows, restored->column_data()));
+    const auto hand_on_restored = [&](const BatchPtr& batch) {
+      sink_(schema == forms
+                ? batch
+                : arrow::RecordBatch::Make(schema, batch->num_rows(), batch->column_data()));
+    };
+    hand_on_recast(arrow::RecordBatch::Make(schema, rows, std::move(columns)), forms, Codes::kAll,
+                   hand_on_restored);
   }
 
   /// Sets those of `columns` that the filter looks at as a whole.
   Buffer<int32_t> probe(int64_t first, int64_t rows, arrow::ArrayDataVector& columns) {
+    begin_batch(rows);
     arrow::ArrayDataVector values;
     int64_t bytes = 0;
     for (const Probe& probe : sieve_.probes_) {
@@ -179,17 +212,18 @@ class Sieve::Pass {
       bytes += buffer_bytes(*column);
       values.push_back(probe.path.values_in(*batch));
     }
-    probed_row_bytes_ = bytes / rows;
+    probed_row_bytes_ = bytes_of_each(rows, bytes);
     return sieve_.filter_->kept_rows(values, rows);
   }
 
-  /// Returns how many rows it went through.
   int64_t read_kept(int64_t first, int64_t most) {
     const int64_t rows = std::clamp<int64_t>(std::min(sieve_.size_.bytes / (probed_row_bytes_ + 1),
-                                                      kMostProbedBytes / (guessed_row_bytes_ + 1)),
+                                                      kMostProbedBytes / (group_.row_bytes + 1)),
                                              1, std::min(most, probed_rows_));
     arrow::ArrayDataVector probed(sieve_.schema_->num_fields());
+    is_probing_ = true;
     Buffer<int32_t> kept = probe(first, rows, probed);
+    is_probing_ = false;
     if (deleted_.rows != nullptr) deleted_.rows->remove_from(deleted_.rows_before + first, kept);
     const bool is_dense = std::ssize(kept) * kDense > rows;
     unprobed_rows_ = is_dense ? rows_after_dense_ : 0;
@@ -213,12 +247,19 @@ class Sieve::Pass {
   }
 
   const Sieve& sieve_;
-  std::span<const std::unique_ptr<ColumnCursor>> cursors_;
+  const Group& group_;
   const BatchSink& sink_;
   Deletions deleted_;
   LongBatches::Wish wish_ = LongBatches::wish();
+  Allowance allowance_{
+      group_.stored_bytes, "a row",
+      std::max(Allowance::kBatchBytes, 4 * std::min(wish_.bytes, kMostWishedBytes))};
+  Cursors cursors_ = group_.open();
   int64_t rows_ = 0;
-  int64_t guessed_row_bytes_;
+  int64_t next_row_ = 0;  // After the last that was handed on.
+  int64_t tried_rows_ = 0;
+  bool is_probing_ = false;
+  int64_t most_rows_ = INT32_MAX;
   int64_t row_bytes_;
   int64_t probed_row_bytes_;
   int64_t probed_rows_ = kFirstRows;
@@ -260,10 +301,8 @@ void Sieve::set_filter(std::shared_ptr<const Filter> filter) {
   sources_.resize(schema_->num_fields());
 }
 
-int64_t Sieve::read(std::span<const RowRun> runs,
-                    std::span<const std::unique_ptr<ColumnCursor>> cursors, int64_t row_bytes,
-                    const BatchSink& sink, Deletions deleted) const {
-  Pass pass(*this, cursors, row_bytes, sink, deleted);
+int64_t Sieve::read(std::span<const RowRun> runs, const Group& group, const BatchSink& sink) const {
+  Pass pass(*this, group, sink);
   for (const RowRun& run : runs) pass.read(run);
   return pass.rows();
 }

@@ -4,6 +4,7 @@
 // fields are decoded first, and the other columns only for the rows that it keeps.
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -44,7 +45,8 @@ struct Deletions {
 class ColumnCursor {
  public:
   virtual ~ColumnCursor() = default;
-  /// As the file stores them, perhaps coded. `rows` count from `first`.
+  /// As the file stores them, perhaps coded. `rows` count from `first`. It spends the thread's
+  /// Allowance on them.
   virtual DataPtr read(int64_t first, const Picks& rows) = 0;
 };
 
@@ -61,6 +63,15 @@ class Sieve {
     int64_t bytes;
   };
 
+  using Cursors = std::span<const std::unique_ptr<ColumnCursor>>;
+  /// A row group or a stripe.
+  struct Group {
+    std::function<Cursors()> open;  ///< At the first row. Called again after too large a batch.
+    int64_t stored_bytes;           ///< Of all its columns.
+    int64_t row_bytes;              ///< A guess.
+    Deletions deleted;
+  };
+
   Sieve(SchemaPtr schema, BatchSize size);
   void set_filter(std::shared_ptr<const Filter> filter);
   /// May be null.
@@ -70,9 +81,8 @@ class Sieve {
   [[nodiscard]] std::span<const Source> sources() const { return sources_; }
 
   /// Hands on the rows of `runs`, less any that are deleted or that the filter does not keep, and
-  /// returns how many. `row_bytes` is a guess.
-  int64_t read(std::span<const RowRun> runs, std::span<const std::unique_ptr<ColumnCursor>> cursors,
-               int64_t row_bytes, const BatchSink& sink, Deletions deleted = {}) const;
+  /// returns how many.
+  int64_t read(std::span<const RowRun> runs, const Group& group, const BatchSink& sink) const;
 
  private:
   class Pass;

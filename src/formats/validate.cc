@@ -40,6 +40,19 @@ DataPtr viewed_as(const arrow::ArrayData& data, const TypePtr& type) {
   return view;
 }
 
+/// Batches share a dictionary, which may be far longer than they are. Its length is all that the
+/// later ones need.
+DataPtr without_checked_dictionary(const arrow::ArrayData& column,
+                                   const std::weak_ptr<arrow::ArrayData>& checked) {
+  DataPtr copy = column.Copy();
+  if (column.type->id() != Type::DICTIONARY || column.dictionary != checked.lock()) return copy;
+  const auto& type = static_cast<const arrow::DictionaryType&>(*column.type);
+  const int64_t length = column.dictionary->length;
+  copy->type = arrow::dictionary(type.index_type(), arrow::null());
+  copy->dictionary = arrow::ArrayData::Make(arrow::null(), length, {nullptr}, length);
+  return copy;
+}
+
 template <class Offset>
 void require_utf8_strings(const arrow::ArrayData& data) {
   const std::span offsets(data.GetValues<Offset>(1), data.length + 1);
@@ -83,11 +96,15 @@ void validate(const arrow::RecordBatch& batch) {
     if (!status.ok()) throw Error("the file is damaged: " + status.message());
   };
   require(batch.Validate());
+  thread_local std::vector<std::weak_ptr<arrow::ArrayData>> checked;
+  checked.resize(batch.num_columns());
   for (int i = 0; i < batch.num_columns(); ++i) {
     const arrow::ArrayData& data = *batch.column_data()[i];
     in_column(batch.column_name(i), [&] {
-      require(arrow::MakeArray(viewed_as(data, as_bytes(data.type)))->ValidateFull());
-      require_utf8(data);
+      const DataPtr unseen = without_checked_dictionary(data, checked[i]);
+      require(arrow::MakeArray(viewed_as(*unseen, as_bytes(unseen->type)))->ValidateFull());
+      require_utf8(*unseen);
+      checked[i] = data.dictionary;
     });
   }
 }

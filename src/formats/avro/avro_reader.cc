@@ -9,6 +9,7 @@
 #include "formats/avro/binary.h"
 #include "formats/avro/container.h"
 #include "formats/avro/decoder.h"
+#include "formats/pieces.h"
 #include "formats/portion.h"
 #include "schema/avro_types.h"
 
@@ -119,7 +120,8 @@ class AvroReader final : public Reader, public Divisible {
     // The decoder clears a whole batch's slots, which would be most of the work on a few rows.
     size_t most_rows = 1;
     for (const Block& block : blocks) most_rows += std::min<size_t>(block.rows, kBatchRows);
-    Decoder decoder(members_, decoded_fields_, std::min(most_rows, kBatchRows));
+    const int64_t stored = blocks.back().data_offset + blocks.back().data_size - blocks[0].offset;
+    Decoder decoder(members_, decoded_fields_, std::min(most_rows, kBatchRows), stored);
     Bytes window;
     Bytes storage;
     int64_t window_offset = 0;
@@ -174,7 +176,10 @@ class AvroReader final : public Reader, public Divisible {
       first = last;
       const BatchPtr batch =
           arrow::RecordBatch::Make(batch_schema_, rows->length, rows->child_data);
-      sink(rebased(recast(*batch, batch_schema_), rebasings_));
+      hand_on_recast(batch, batch_schema_, Codes::kNone, [&](const BatchPtr& restored) {
+        // An enum's symbols may be of any length.
+        hand_on_weighed(rebased(restored, rebasings_), source_->size().value_or(0), sink);
+      });
     });
   }
 

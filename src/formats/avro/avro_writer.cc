@@ -8,6 +8,7 @@
 #include "formats/avro/binary.h"
 #include "formats/avro/container.h"
 #include "formats/avro/printers.h"
+#include "formats/weight.h"
 #include "schema/avro_types.h"
 
 namespace decant::avro {
@@ -33,6 +34,7 @@ class BlockEncoder final : public Encoder {
     for (int i = 0; i < std::ssize(rebasings_); ++i) {
       in_column(batch.column_name(i), [&] { rebasings_[i].require_modern(batch.column_data(i)); });
     }
+    heaviest_.add(batch);
     size_t block_start = 0;
     joiner_.append_rows(batch, rows_, [&] {
       if (++row_count_ < kMostEmptyValues && rows_.size() - block_start < kBlockBytes) return;
@@ -48,6 +50,7 @@ class BlockEncoder final : public Encoder {
   std::unique_ptr<Chunk> finish() override {
     if (row_count_ > 0) end_block(rows_.bytes());
     rows_.clear();
+    std::exchange(heaviest_, {}).require_readable(blocks_.size());
     auto chunk = std::make_unique<Blocks>();
     chunk->bytes = std::ssize(blocks_);
     chunk->blocks = std::exchange(blocks_, {});
@@ -63,6 +66,7 @@ class BlockEncoder final : public Encoder {
   const Compression& compression_;
   std::vector<Rebasing> rebasings_;
   Joiner joiner_;
+  HeaviestRow heaviest_;
   Bytes rows_;
   int64_t row_count_ = 0;
   Bytes blocks_;

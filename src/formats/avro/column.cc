@@ -4,6 +4,7 @@
 #include <arrow/type.h>
 
 #include "core/check.h"
+#include "formats/allowance.h"
 #include "formats/avro/binary.h"
 #include "formats/avro/logical.h"
 #include "schema/avro_types.h"
@@ -129,6 +130,14 @@ void Column::reserve(size_t wanted) {
   capacity = wanted;
   if (step == Step::kItems) return;
   for (Column& child : children) child.reserve(wanted);
+}
+
+void Column::grow() {
+  constexpr size_t kOnTheWay = 8;  // What a writer needs for an item, be it empty.
+  const size_t weight = slot_bytes() + kOnTheWay;
+  const size_t more = std::clamp<size_t>(Allowance::left() / weight / 8, 1, capacity + 16);
+  Allowance::spend(more, weight);
+  reserve(capacity + more);
 }
 
 DataPtr Column::finish_raw(size_t length, const uint8_t* present) {

@@ -45,6 +45,8 @@ struct Column {
   [[nodiscard]] size_t slot_bytes() const;
   /// Makes room for at least this many slots.
   void reserve(size_t wanted);
+  /// For items: makes room for more, and spends the thread's Allowance on them.
+  void grow();
   /// Hands the first `length` slots over, and holds none afterwards. `present` has a flag for each
   /// slot if a field above is nullable.
   DataPtr finish(size_t length, const uint8_t* present = nullptr);

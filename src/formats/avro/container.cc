@@ -11,6 +11,7 @@
 #include "formats/avro/binary.h"
 #include "formats/portion.h"
 #include "formats/validate.h"
+#include "formats/weight.h"
 #include "schema/avro_types.h"
 #include "schema/stored_types.h"
 
@@ -231,6 +232,7 @@ void append_block(const Compression& compression, int64_t rows, std::string_view
     if (compression.codec == Codec::kSnappy)
       store(compressed.extend(4), big_endian_checksum(contents));
     data = compressed.bytes();
+    require_readable_size(contents.size(), data.size());
   }
   append_long(rows, out);
   append_text(data, out);

@@ -13,6 +13,8 @@ namespace {
 using Step = Column::Step;
 
 constexpr size_t kBatchBytes = size_t{8} << 20;
+/// One byte of a null item has a slot in every field inside it.
+constexpr int64_t kBatchSlotBytes = int64_t{48} << 20;
 
 const char* decode(std::span<Column> columns, const char* at, const char* end, size_t slot);
 
@@ -36,7 +38,7 @@ void put_bytes(Column& column, size_t slot, const char* bytes, size_t size) {
     }
     for (int64_t i = 0; i < count; ++i) {
       // Room follows the items that are there, not the count that is claimed.
-      if (list.item_count == items.capacity) items.reserve(2 * items.capacity + 16);
+      if (list.item_count == items.capacity) items.grow();
 
       at = decode({&items, 1}, at, end, list.item_count++);
     }
@@ -118,20 +120,30 @@ const char* decode(std::span<Column> columns, const char* at, const char* end, s
 }  // namespace
 
 Decoder::Decoder(const std::vector<AvroType::Field>& members, const arrow::FieldVector& fields,
-                 size_t most_rows)
-    : row_(members, fields),
+                 size_t most_rows, int64_t stored)
+    : allowance_(stored),
+      row_(members, fields),
       most_rows_(std::clamp<size_t>(kBatchBytes / row_.slot_bytes(), 1, most_rows)) {}
 
-bool Decoder::is_full() const { return rows_ == most_rows_ || bytes_ >= kBatchBytes; }
+bool Decoder::is_full() const {
+  return rows_ == most_rows_ || bytes_ >= kBatchBytes ||
+         (rows_ > 0 && allowance_.spent() >= kBatchSlotBytes);
+}
 
 void Decoder::add(std::string_view& bytes, int64_t& rows) {
-  if (rows_ == 0) row_.reserve(most_rows_);
+  if (row_.capacity == 0) {
+    Allowance::spend(most_rows_, row_.slot_bytes());
+    row_.reserve(most_rows_);
+  }
   const char* at = bytes.data();
   const char* const end = at + bytes.size();
   const char* const enough = at + std::min(bytes.size(), kBatchBytes - bytes_);
   const size_t last = rows_ + std::min<size_t>(rows, most_rows_ - rows_);
   size_t slot = rows_;
-  while (slot < last && at <= enough) at = decode(row_.children, at, end, slot++);
+  while (slot < last && at <= enough) {
+    at = decode(row_.children, at, end, slot++);
+    if (allowance_.spent() >= kBatchSlotBytes) break;
+  }
   rows -= static_cast<int64_t>(slot - std::exchange(rows_, slot));
   bytes_ += at - bytes.data();
   bytes = {at, end};
@@ -139,7 +151,9 @@ void Decoder::add(std::string_view& bytes, int64_t& rows) {
 
 DataPtr Decoder::finish() {
   bytes_ = 0;
-  return row_.finish(std::exchange(rows_, 0));
+  DataPtr rows = row_.finish(std::exchange(rows_, 0));
+  allowance_.begin_batch(1);  // It cannot go back, so a batch has a row's limit.
+  return rows;
 }
 
 }  // namespace decant::avro

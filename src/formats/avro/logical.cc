@@ -121,7 +121,7 @@ DataPtr parse_uuids(DataPtr raw, const AvroType& type) {
 /// One more level of the record is decoded like any table, and printed; and so on down.
 DataPtr recursion_as_json(DataPtr raw, const AvroType& record) {
   const TypePtr type = arrow_record_type(record);
-  Decoder decoder(record.fields, type->fields(), raw->length + 1);
+  Decoder decoder(record.fields, type->fields(), raw->length + 1, raw->buffers[2]->size());
   std::vector<std::string> texts;
   const auto print_rows = [&] {
     const ArrayPtr rows = arrow::MakeArray(decoder.finish());

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "core/check.h"
+#include "core/limits.h"
 #include "formats/delta/locator.h"
 #include "formats/delta/log_files.h"
 #include "formats/delta/snapshot.h"
@@ -65,12 +66,21 @@ void read_parquet(const Entry& file, bool with_tombstones, const Take& take) {
                                "checkpointMetadata"}};
   if (with_tombstones) kinds.select.emplace_back("remove");
   Tally tally;
-  const std::unique_ptr<Reader> reader = read_parquet_file(
-      std::make_unique<ParquetFile>(open_logged(file), ColumnChoice(kinds)), tally);
+  const std::shared_ptr<Source> source = open_logged(file);
+  const std::unique_ptr<Reader> reader =
+      read_parquet_file(std::make_unique<ParquetFile>(source, ColumnChoice(kinds)), tally);
+  size_t expanded = 0;
+  const auto take_batch = [&](const BatchPtr& batch) {
+    // Every action may stay in memory, and runs can repeat one without end.
+    constexpr size_t kActionBytes = 256;
+    expanded += kActionBytes * batch->num_rows();
+    for (const DataPtr& column : batch->column_data()) expanded += buffer_bytes(*column);
+    check_expansion("the checkpoint", source->size().value_or(0), expanded);
+    take(actions_of(*recast(*batch, batch->schema())));
+  };
   reader->start(kPartSize);
   while (const std::unique_ptr<Part> part = reader->next_part()) {
-    part->decode(
-        [&](const BatchPtr& batch) { take(actions_of(*recast(*batch, batch->schema()))); });
+    part->decode(take_batch);
   }
 }
 

@@ -13,6 +13,7 @@
 #include "formats/narrowing.h"
 #include "formats/parquet/describe.h"
 #include "formats/parquet/parquet_reader.h"
+#include "formats/pieces.h"
 #include "formats/portion.h"
 #include "schema/carry.h"
 #include "values/take.h"
@@ -100,9 +101,10 @@ class DeltaScan final : public LoggedTable::Scan {
     for (const ArrayPtr& values : partitions_) {
       constants.push_back(values ? take(values->data(), {&place, 1}) : nullptr);
     }
-    rows.finish = [this, plan, constants](const BatchPtr& batch) {
+    rows.finish = [this, plan, constants](const BatchPtr& batch, const BatchSink& sink) {
       const BatchPtr stored = plan->apply(*batch, constants);
-      return stored_ == batch_schema_ ? stored : recast(*stored, batch_schema_, Codes::kAll);
+      if (stored_ == batch_schema_) return sink(stored);
+      hand_on_recast(stored, batch_schema_, Codes::kAll, sink);
     };
     return std::make_unique<FileReader>(read_parquet_file(std::move(file), tally, std::move(rows)),
                                         plan, table_.schema_, batch_schema_);

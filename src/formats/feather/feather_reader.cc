@@ -11,6 +11,7 @@
 #include "core/check.h"
 #include "formats/batches_part.h"
 #include "formats/feather/feather.h"
+#include "formats/pieces.h"
 #include "formats/portion.h"
 #include "formats/validate.h"
 
@@ -22,6 +23,7 @@ using FilePtr = std::shared_ptr<arrow::io::RandomAccessFile>;
 arrow::ipc::IpcReadOptions read_options() {
   auto options = arrow::ipc::IpcReadOptions::Defaults();
   options.use_threads = false;
+  options.memory_pool = Allowance::pool();
   options.ensure_alignment = arrow::ipc::Alignment::kDataTypeSpecificAlignment;
   return options;
 }
@@ -33,6 +35,18 @@ T opened(arrow::Result<T> result) {
                 result.status().message());
   }
   return std::move(result).ValueUnsafe();
+}
+
+/// Arrow decompresses a whole batch, into as much memory as that claims to need.
+template <class Read>
+BatchPtr read_batch(const FilePtr& file, Read read) {
+  const Allowance allowance(unwrap(file->GetSize()));
+  return opened(read());
+}
+
+void hand_on_checked(const BatchPtr& batch, const FilePtr& file, const BatchSink& sink) {
+  validate(*batch);
+  hand_on_weighed(batch, unwrap(file->GetSize()), sink);
 }
 
 class IpcFileReader final : public Reader, public Divisible {
@@ -86,9 +100,8 @@ class IpcFileReader final : public Reader, public Divisible {
     void decode(const BatchSink& sink) override {
       ArrowReader reader = owner_.borrow();
       for (int i = first_; i < end_; ++i) {
-        BatchPtr batch = opened(reader->ReadRecordBatch(i));
-        validate(*batch);
-        sink(std::move(batch));
+        const FilePtr& file = owner_.file_;
+        hand_on_checked(read_batch(file, [&] { return reader->ReadRecordBatch(i); }), file, sink);
       }
       const std::scoped_lock lock(owner_.mutex_);
       owner_.idle_.push_back(std::move(reader));
@@ -131,12 +144,14 @@ class IpcFileReader final : public Reader, public Divisible {
 
 class UncheckedBatches final : public BatchesPart {
  public:
+  explicit UncheckedBatches(FilePtr file) : file_(std::move(file)) {}
+
   void decode(const BatchSink& sink) override {
-    BatchesPart::decode([&](BatchPtr batch) {
-      validate(*batch);
-      sink(std::move(batch));
-    });
+    BatchesPart::decode([&](const BatchPtr& batch) { hand_on_checked(batch, file_, sink); });
   }
+
+ private:
+  FilePtr file_;
 };
 
 class IpcStreamReader final : public Reader {
@@ -151,9 +166,9 @@ class IpcStreamReader final : public Reader {
   }
 
   std::unique_ptr<Part> next_part() override {
-    auto part = std::make_unique<UncheckedBatches>();
+    auto part = std::make_unique<UncheckedBatches>(file_);
     for (int64_t bytes = 0; stream_ && part->rows() < size_.rows && bytes < size_.bytes;) {
-      BatchPtr batch = opened(stream_->Next());
+      BatchPtr batch = read_batch(file_, [&] { return stream_->Next(); });
       if (!batch) {
         end_stream();
         break;
@@ -200,7 +215,7 @@ class IpcStreamReader final : public Reader {
 class FeatherV1Reader final : public Reader {
  public:
   explicit FeatherV1Reader(const FilePtr& file)
-      : reader_(opened(arrow::ipc::feather::Reader::Open(file))) {}
+      : file_(file), reader_(opened(arrow::ipc::feather::Reader::Open(file))) {}
 
   [[nodiscard]] SchemaPtr schema() const override { return reader_->schema(); }
   void start(const PartSize& /*size*/) override { is_done_ = false; }
@@ -210,13 +225,14 @@ class FeatherV1Reader final : public Reader {
     std::shared_ptr<arrow::Table> table;
     check(reader_->Read(&table));
     check(table->Validate());
-    auto part = std::make_unique<UncheckedBatches>();
+    auto part = std::make_unique<UncheckedBatches>(file_);
     for (BatchPtr& batch : unwrap(arrow::TableBatchReader(table).ToRecordBatches()))
       part->add(std::move(batch));
     return part;
   }
 
  private:
+  FilePtr file_;
   std::shared_ptr<arrow::ipc::feather::Reader> reader_;
   bool is_done_ = false;
 };

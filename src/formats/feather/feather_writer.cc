@@ -12,6 +12,7 @@
 #include "formats/feather/feather.h"
 #include "formats/feather/growing_dictionaries.h"
 #include "formats/feather/lz4_codec.h"
+#include "formats/weight.h"
 #include "values/take.h"
 
 namespace decant {
@@ -58,6 +59,7 @@ IpcWriteOptions write_options(const Compression& compression) {
 IpcPayload payload_of(const arrow::RecordBatch& batch, const IpcWriteOptions& options) {
   IpcPayload payload;
   check(arrow::ipc::GetRecordBatchPayload(batch, options, &payload));
+  require_readable_size(payload.raw_body_length, payload.body_length);
   return payload;
 }
 

@@ -9,6 +9,7 @@
 #include <filesystem>
 
 #include "core/buffer.h"
+#include "core/limits.h"
 #include "core/strings.h"
 #include "formats/file_layout.h"
 #include "formats/hdf4/columns.h"
@@ -47,7 +48,8 @@ class Hdf4Reader final : public Reader {
               std::filesystem::absolute(request.name).parent_path()),
         object_(chosen_object(file_, request.options.table)),
         columns_(file_, object_, request.columns),
-        wanted_(columns_.row) {
+        wanted_(columns_.row),
+        file_size_(request.source->size().value_or(0)) {
     std::erase_if(wanted_.members,
                   [&](const RawType& member) { return !request.columns.wants(member.name); });
     wanted_ = RawType::record(std::move(wanted_.members), wanted_.size);
@@ -59,15 +61,19 @@ class Hdf4Reader final : public Reader {
   std::optional<int64_t> row_count() override { return object_.rows; }
 
   void start(const PartSize& size) override {
+    constexpr int64_t kMostPartBytes = int64_t{64} << 20;
     part_rows_ = object_.is_read_whole
                      ? object_.rows
-                     : std::clamp<int64_t>(size.bytes / (wanted_.size + 1), 1, size.rows);
+                     : std::clamp<int64_t>(
+                           std::min(size.bytes, kMostPartBytes) / (wanted_.size + 1), 1, size.rows);
     next_row_ = 0;
   }
 
   std::unique_ptr<Part> next_part() override {
     if (next_row_ == object_.rows) return nullptr;
     auto part = std::make_unique<Rows>(*this, std::min(part_rows_, object_.rows - next_row_));
+    // Values that were never written take no room in the file.
+    check_expansion(part->rows == 1 ? "a row" : "the table", file_size_, part->rows * wanted_.size);
     if (wanted_.size > 0)
       file_.read(object_, next_row_, part->rows, part->bytes.reset(part->rows * wanted_.size));
     next_row_ += part->rows;
@@ -101,6 +107,7 @@ class Hdf4Reader final : public Reader {
   const Object& object_;
   Columns columns_;
   RawType wanted_;
+  int64_t file_size_;
   SchemaPtr batch_schema_;
   int64_t part_rows_ = 0;
   int64_t next_row_ = 0;

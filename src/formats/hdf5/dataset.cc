@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "core/limits.h"
 #include "core/strings.h"
 #include "formats/hdf5/attributes.h"
 #include "formats/hdf5/driver.h"
@@ -151,11 +152,25 @@ void Dataset::require_mostly_written() const {
                   counted(rows(), "row")));
 }
 
+/// A band is held whole, with a whole chunk beside it, however little of them is stored.
+void Dataset::require_bounded_band(int64_t chunk_rows) const {
+  if (H5Pget_layout(creation_) == H5D_VIRTUAL && origin_of(id_).follows_links) return;
+  auto chunk = static_cast<double>(element_size_);
+  for (const hsize_t side : chunk_shape_) chunk *= static_cast<double>(side);
+  const double band =
+      static_cast<double>(std::min(chunk_rows, rows())) * static_cast<double>(row_.size);
+  const int64_t stored = file_.source->size().value_or(0);
+  if (std::max(band, chunk) > static_cast<double>(most_expanded(stored))) {
+    refuse_expansion(chunk_shape_.empty() ? "a row" : "a row of chunks", stored);
+  }
+}
+
 void Dataset::prepare() {
   if (refusal_) throw Error(*refusal_);
   const Turn turn;
   require_mostly_written();
   const int64_t chunk_rows = chunk_shape_.empty() ? 1 : static_cast<int64_t>(chunk_shape_[0]);
+  if (route_ != Route::kContiguous) require_bounded_band(chunk_rows);
   if (route_ == Route::kContiguous) {
     address_ = external_ ? 0 : H5Dget_offset(id_);
     if (row_.size > 0 && std::cmp_less(H5Dget_storage_size(id_) / row_.size, rows())) {
@@ -194,7 +209,7 @@ void Dataset::read_band(int64_t index, Loaded& out) const {
 }
 
 Dataset::Cursor::Cursor(Dataset& dataset, int64_t first, int64_t count, std::shared_ptr<Band>& last)
-    : dataset_(&dataset), next_(first) {
+    : dataset_(&dataset) {
   if (count == 0) return;
   if (dataset.band_rows_ == 0) dataset.prepare();
   if (dataset.route_ == Route::kContiguous) return;
@@ -205,20 +220,20 @@ Dataset::Cursor::Cursor(Dataset& dataset, int64_t first, int64_t count, std::sha
 }
 
 const char* Dataset::Cursor::band_bytes(int64_t index) {
-  if (bands_.empty() || bands_.back()->index != index) {
+  if (bands_.empty() || bands_.back()->index < index) {
     bands_.push_back(index == last_->index ? last_ : std::make_shared<Band>(index));
   }
-  Band& band = *bands_.back();
+  Band& band = *bands_[index - bands_[0]->index];
   const std::scoped_lock lock(band.mutex);
   if (!band.is_read) dataset_->read_band(index, band.values);
   band.is_read = true;
   return band.values.bytes.data();
 }
 
-void Dataset::Cursor::advance(int64_t count) {
+void Dataset::Cursor::move_to(int64_t first, int64_t count) {
   const Dataset& dataset = *dataset_;
   const int64_t size = dataset.row_.size;
-  const int64_t first = std::exchange(next_, next_ + count);
+  const int64_t end = first + count;
   count_ = count;
   heap_ = Heap(dataset.route_ == Route::kLibrary ? nullptr : &dataset.file_);
   rows_ = joined_.reset(0);
@@ -231,8 +246,8 @@ void Dataset::Cursor::advance(int64_t count) {
   }
   const int64_t band_rows = dataset.band_rows_;
   std::erase_if(bands_, [&](const auto& band) { return band->index < first / band_rows; });
-  for (int64_t row = first; row < next_;) {
-    const int64_t some = std::min(band_rows - row % band_rows, next_ - row);
+  for (int64_t row = first; row < end;) {
+    const int64_t some = std::min(band_rows - row % band_rows, end - row);
     rows_ = band_bytes(row / band_rows) + row % band_rows * size;
     if (some == count) return;
     joined_.append({rows_, static_cast<size_t>(some * size)});

@@ -42,8 +42,8 @@ class Dataset {
     /// this one does. Cursors are made one at a time.
     Cursor(Dataset& dataset, int64_t first, int64_t count, std::shared_ptr<Band>& last);
 
-    /// Reads the next rows.
-    void advance(int64_t count);
+    /// Reads some rows, which begin no earlier than the last call's.
+    void move_to(int64_t first, int64_t count);
     /// The values of those rows that lie at the form's offset in each.
     DataPtr values(const Form& form);
 
@@ -51,7 +51,7 @@ class Dataset {
     const char* band_bytes(int64_t index);
 
     const Dataset* dataset_;
-    int64_t next_;
+
     std::vector<std::shared_ptr<Band>> bands_;  // Those at hand, in order.
     std::shared_ptr<Band> last_;
     Bytes joined_;
@@ -78,6 +78,7 @@ class Dataset {
   void find_values();
   [[nodiscard]] Route choose_route(const Form& element) const;
   void require_mostly_written() const;
+  void require_bounded_band(int64_t chunk_rows) const;
   void prepare();
   void read_band(int64_t index, Loaded& out) const;
 

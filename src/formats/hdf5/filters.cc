@@ -11,6 +11,7 @@
 #include "decant/error.h"
 #include "formats/hdf5/library.h"
 #include "formats/hdf5/shuffle.h"
+#include "formats/weight.h"
 #include "io/lzo.h"
 
 namespace decant::hdf5 {
@@ -250,6 +251,7 @@ Bytes Pipeline::apply(std::string_view chunk) const {
     const auto* const bytes = reinterpret_cast<const uint8_t*>(chunk.data());
     store(out.extend(4), std::byteswap(isal_adler32(1, bytes, chunk.size())));
   }
+  require_readable_size(chunk.size(), out.size());
   const uint32_t sum = fletcher32(out.bytes());
   store(out.extend(4), sum);
   return out;

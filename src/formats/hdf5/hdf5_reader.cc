@@ -7,6 +7,7 @@
 #include "formats/hdf5/catalog.h"
 #include "formats/hdf5/driver.h"
 #include "formats/hdf5/hdf5.h"
+#include "formats/pieces.h"
 #include "formats/portion.h"
 
 namespace decant::hdf5 {
@@ -18,7 +19,7 @@ constexpr int64_t kBatchRows = 8192;
 
 class Hdf5Reader final : public Reader, public Divisible {
  public:
-  explicit Hdf5Reader(const ReadRequest& request) {
+  explicit Hdf5Reader(const ReadRequest& request) : file_size_(request.source->size().value_or(0)) {
     const Turn turn;
     file_ = open_file({request.name, request.source, request.options.follow_links});
     Table table = open_table(file_, request.options.table, request.columns);
@@ -80,7 +81,13 @@ class Hdf5Reader final : public Reader, public Divisible {
 
     void decode(const BatchSink& sink) override {
       const int64_t most = std::clamp<int64_t>(kBatchBytes / reader_.row_bytes_, 1, kBatchRows);
-      while (rows_.first < end_) sink(next_batch(std::min(most, end_ - rows_.first)));
+      Allowance allowance(reader_.file_size_);
+      while (rows_.first < end_) {
+        hand_on_pieces(
+            std::min(most, end_ - rows_.first), *reader_.batch_schema_, &allowance,
+            [&](int64_t /*first*/, int64_t count) { return next_batch(count); },
+            [&](const BatchPtr& batch) { hand_on_weighed(batch, reader_.file_size_, sink); });
+      }
       rows_.cursors.clear();
     }
     [[nodiscard]] std::optional<int64_t> row_count() const override { return count_; }
@@ -88,9 +95,10 @@ class Hdf5Reader final : public Reader, public Divisible {
       return static_cast<double>(end_) / static_cast<double>(reader_.rows_);
     }
 
+    /// If it throws, the same rows are still the next.
     BatchPtr next_batch(int64_t count) {
       rows_.count = count;
-      for (auto& [dataset, cursor] : rows_.cursors) cursor.advance(count);
+      for (auto& [dataset, cursor] : rows_.cursors) cursor.move_to(rows_.first, count);
       arrow::ArrayDataVector columns;
       for (const Column& column : reader_.columns_) {
         columns.push_back(in_column(column.field->name(), [&] { return column.read(rows_); }));
@@ -117,6 +125,7 @@ class Hdf5Reader final : public Reader, public Divisible {
     }
     if (is_variable && rows_ > 0) {
       const int64_t count = std::clamp<int64_t>(kBatchBytes / (bytes + 1), 1, std::min(rows_, 8L));
+      const Allowance allowance(file_size_, "the first rows");
       const BatchPtr sample = Range(*this, 0, count).next_batch(count);
       int64_t sampled = 0;
       for (const DataPtr& column : sample->column_data()) sampled += buffer_bytes(*column);
@@ -125,6 +134,7 @@ class Hdf5Reader final : public Reader, public Divisible {
     return std::max<int64_t>(bytes, 1);
   }
 
+  int64_t file_size_;
   Id file_;
   int64_t rows_ = 0;
   std::pair<int64_t, int64_t> read_;  // From which row, and up to which.

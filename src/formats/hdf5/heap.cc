@@ -1,6 +1,7 @@
 #include "formats/hdf5/heap.h"
 
 #include "core/check.h"
+#include "formats/allowance.h"
 
 namespace decant::hdf5 {
 namespace {
@@ -49,6 +50,7 @@ std::string_view Heap::contents(const Form& form, const char* pointer) {
   if (place >= current_->objects.size() || current_->objects[place].size() < size) {
     refuse_damaged(file_->base + address);
   }
+  Allowance::spend(size);  // Any number of values may point to the same bytes.
   return current_->objects[place].substr(0, size);
 }
 

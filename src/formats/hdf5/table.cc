@@ -54,7 +54,7 @@ ArrayPtr Column::read_now(int64_t first, int64_t count) const {
   for (const DatasetPtr& dataset : datasets) {
     std::shared_ptr<Dataset::Band> last;
     rows.cursors.try_emplace(dataset.get(), *dataset, first, count, last)
-        .first->second.advance(count);
+        .first->second.move_to(first, count);
   }
   return arrow::MakeArray(read(rows));
 }

@@ -2,7 +2,9 @@
 
 #include <arrow/array/data.h>
 
+#include "core/check.h"
 #include "core/offsets.h"
+#include "formats/allowance.h"
 #include "formats/orc/kernels.h"
 #include "formats/orc/proto.h"
 #include "values/spread.h"
@@ -56,7 +58,9 @@ const RowIndex& ColumnReader::shared_index() const {
   if (const auto found = indexes.find(column.id); found != indexes.end()) return found->second;
   RowIndex index;
   const Extent extent = stripe.footer.extent(column, StreamKind::kRowIndex);
+  const Allowance allowance(extent.size, "the row index");
   for_each_entry(stripe.storage, extent, [&](const Field& entry) {
+    Allowance::spend(entry.bytes.size() + 1, sizeof(uint64_t));
     entry.for_each([&](const Field& field) {
       if (field.id == 1) field.add_numbers_to(index.positions);
     });
@@ -105,6 +109,7 @@ std::shared_ptr<arrow::Buffer> offsets_of_slots(Buffer<int32_t>& offsets, const 
 
 std::pair<std::shared_ptr<arrow::Buffer>, int32_t> read_offsets(IntegerDecoder& lengths,
                                                                 const Presence& values,
+                                                                uint64_t weight,
                                                                 Buffer<Stretch>& stretches) {
   thread_local Buffer<int64_t> sizes;
   lengths.read(values.picks.length(), sizes);
@@ -129,6 +134,7 @@ std::pair<std::shared_ptr<arrow::Buffer>, int32_t> read_offsets(IntegerDecoder& 
     all_bits |= size;
     *out++ = static_cast<int32_t>(total += size);
   }
+  if (all_bits < INT32_MAX) at_byte(lengths.offset(), [&] { Allowance::spend(total, weight); });
   if ((all_bits | total) >= INT32_MAX) {
     lengths.refuse("a length is false, or " + std::string(kOffsetOverflow));
   }

@@ -120,9 +120,11 @@ struct Stretch {
   size_t picked;
 };
 
-/// Reads the lengths of the values, and returns Arrow's offsets and the last of them.
+/// Reads the lengths of the values, and returns Arrow's offsets and the last of them. Each byte or
+/// item that is picked spends `weight`.
 std::pair<std::shared_ptr<arrow::Buffer>, int32_t> read_offsets(IntegerDecoder& lengths,
                                                                 const Presence& values,
+                                                                uint64_t weight,
                                                                 Buffer<Stretch>& stretches);
 
 /// Puts each number in its slot as a `T`, with zeros in the other slots.

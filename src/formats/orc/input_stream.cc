@@ -1,6 +1,8 @@
 #include "formats/orc/input_stream.h"
 
 #include "core/check.h"
+#include "core/limits.h"
+#include "formats/allowance.h"
 #include "formats/orc/proto.h"
 #include "io/codec.h"
 #include "io/lzo.h"
@@ -75,8 +77,15 @@ void InputStream::fill(size_t wanted) {
       const size_t before = held_.size();
       read_block();
       block_bytes_ = held_.size() - before;
+      Allowance::hold_piece(static_cast<int64_t>(block_bytes_), largest_block_);
     }
   }
+}
+
+std::string_view InputStream::whole() {
+  const std::string_view bytes = peek(most_expanded(extent_.size) + 1);
+  at_byte(extent_.offset, [&] { check_expansion("the metadata", extent_.size, bytes.size()); });
+  return bytes;
 }
 
 void InputStream::read(size_t size, Bytes& out) {

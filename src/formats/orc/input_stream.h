@@ -46,7 +46,8 @@ class InputStream {
   void pass(size_t size);
   /// Appends the picked ones of values that take `width` bytes each.
   void read(const Picks& picks, size_t width, Bytes& out);
-  std::string_view whole() { return peek(SIZE_MAX); }
+  /// For metadata.
+  std::string_view whole();
   virtual bool at_end() { return peek(1).empty(); }
 
   /// How many numbers of a row index entry are this stream's.
@@ -67,6 +68,7 @@ class InputStream {
   Extent extent_;
   int64_t next_;
   int64_t block_;
+  int64_t largest_block_ = 0;
   uint32_t header_ = 0;  // Of the block at `next_`, unless that is the first to be read.
   bool has_header_ = false;
   Bytes held_;

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "formats/allowance.h"
 #include "formats/orc/proto.h"
 #include "formats/validate.h"
 #include "io/held_source.h"
@@ -159,7 +160,11 @@ File::File(std::shared_ptr<Source> source)
   }
 
   std::vector<Field> statistics;
+  const Allowance allowance(extent.size, "the footer");
   footer.for_each([&](const Field& field) {
+    // An entry of two bytes takes this much in a vector that grows, and a type's names take more.
+    Allowance::spend(2 * sizeof(Column) +
+                     (field.id == 4 ? sizeof(std::string) * field.bytes.size() : 0));
     if (field.id == 3) add_stripe(field, stripe_statistics.offset, *this);
     if (field.id == 4) columns.push_back(read_type(field, columns.size()));
     if (field.id == 5) add_if_text(field[1].bytes, field[2].bytes, *metadata);

@@ -4,8 +4,10 @@
 
 #include <numeric>
 
+#include "core/check.h"
 #include "formats/narrowing.h"
 #include "formats/orc/column_reader.h"
+#include "formats/weight.h"
 #include "values/spread.h"
 
 namespace decant::orc {
@@ -40,7 +42,9 @@ class ListReader final : public ColumnReader {
  private:
   DataPtr read_values(const Presence& values) override {
     Buffer<Stretch> stretches;
-    const auto [offsets, total] = read_offsets(lengths_, values, stretches);
+    if (item_weight_ == 0) item_weight_ = item_weight(*type->field(0)->type());
+    const auto [offsets, total] = read_offsets(lengths_, values, item_weight_, stretches);
+    if (total == 0 && !values.picks.is_all()) pass_items(stretches);
     Buffer<int32_t> positions;
     const Picks picks = values.picks.is_all() ? Picks::all(total) : items_of(stretches, positions);
     arrow::ArrayDataVector items;
@@ -56,8 +60,22 @@ class ListReader final : public ColumnReader {
     return array;
   }
 
+  /// A few at a time, since even those that are passed over take memory.
+  void pass_items(std::span<Stretch> stretches) {
+    constexpr size_t kMostAtOnce = 65'536;
+    size_t left = 0;
+    for (Stretch& stretch : stretches) left += std::exchange(stretch.passed, 0);
+    while (left > 0) {
+      const Picks none = Picks::none(std::min(left, kMostAtOnce));
+      for (const auto& child : children) child->read(Presence::all(none));
+      left -= none.length();
+    }
+  }
+
   Picks items_of(std::span<const Stretch> stretches, Buffer<int32_t>& positions) const {
     size_t length = 0;
+    for (const Stretch& stretch : stretches) length += stretch.passed;
+    at_byte(lengths_.offset(), [&] { Allowance::spend(std::exchange(length, 0), kSlotWeight); });
     for (const auto [passed, picked] : stretches) {
       length += passed + picked;
       if (length >= INT32_MAX)
@@ -69,6 +87,7 @@ class ListReader final : public ColumnReader {
   }
 
   IntegerDecoder& lengths_ = open_integers(StreamKind::kLength, /*is_signed=*/false);
+  int64_t item_weight_ = 0;
 };
 
 /// Arrow's unions have no nulls of their own, so a null becomes one of the first member.

@@ -5,6 +5,7 @@
 #include "formats/bloom_option.h"
 #include "formats/orc/column_writer.h"
 #include "formats/orc/orc.h"
+#include "formats/weight.h"
 
 namespace decant::orc {
 namespace {
@@ -104,6 +105,7 @@ class StripeEncoder final : public Encoder {
   [[nodiscard]] std::optional<int64_t> bytes() const override { return root_->size(); }
 
   void add(const arrow::RecordBatch& batch) override {
+    heaviest_.add(batch);
     const arrow::ArrayData rows(row_, batch.num_rows(), {nullptr}, batch.column_data(), 0);
     for (int64_t done = 0; done < rows.length;) {
       if (rows_ % kGroupRows == 0) root_->start_group();
@@ -125,6 +127,7 @@ class StripeEncoder final : public Encoder {
                       std::string(stripe->encodings.bytes()),
                   stripe->footer);
     stripe->bytes = static_cast<int64_t>(stripe->index.size + stripe->data.size);
+    heaviest_.require_readable(stripe->bytes);
     return stripe;
   }
 
@@ -132,6 +135,7 @@ class StripeEncoder final : public Encoder {
   TypePtr row_;
   const Blocking& blocking_;
   std::unique_ptr<ColumnWriter> root_;
+  HeaviestRow heaviest_;
   int64_t rows_ = 0;
 };
 

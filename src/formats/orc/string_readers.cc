@@ -6,6 +6,7 @@
 #include "formats/orc/column_reader.h"
 #include "formats/orc/kernels.h"
 #include "formats/validate.h"
+#include "formats/weight.h"
 #include "values/coded.h"
 
 namespace decant::orc {
@@ -18,7 +19,7 @@ class StringReader : public ColumnReader {
  protected:
   DataPtr read_strings(IntegerDecoder& lengths, InputStream& data, const Presence& values) const {
     Buffer<Stretch> stretches;
-    const auto [offsets, size] = read_offsets(lengths, values, stretches);
+    const auto [offsets, size] = read_offsets(lengths, values, /*weight=*/1, stretches);
     Bytes bytes;
     for (const auto [passed, picked] : stretches) {
       data.pass(passed);
@@ -52,11 +53,15 @@ class DictionaryReader final : public StringReader {
     thread_local Buffer<int64_t> codes;
     codes_.read(values.picks, codes);
     if (!codes.empty()) {
-      if (!dictionary_) dictionary_ = shared_dictionary();
+      if (!dictionary_) {
+        dictionary_ = shared_dictionary();
+        scales_ = CodeScales(*dictionary_);
+      }
       const IntegerShape shape = shape_of(codes);
       if (shape.min < 0 || shape.max >= dictionary_->length) {
         codes_.refuse("a string is not in its dictionary");
       }
+      scales_.spend_on<int64_t>(codes);
     }
     if (codes.empty() || !may_be_coded) return make_array(values, look_up(codes, values));
     return as_coded(*make_array(values, {nullptr, spread_as<int32_t>(codes.data(), values)}),
@@ -92,13 +97,20 @@ class DictionaryReader final : public StringReader {
     DataPtr& dictionary = stripe.cache.dictionaries[column.id];
     if (dictionary) return dictionary;
     const Storage& storage = stripe.storage;
-    InputStream data(storage, stripe.footer.extent(column, StreamKind::kDictionaryData));
+    const Extent text = stripe.footer.extent(column, StreamKind::kDictionaryData);
+    InputStream data(storage, text);
     IntegerDecoder lengths(storage, stripe.footer.extent(column, StreamKind::kLength), encoding(),
                            /*is_signed=*/false);
     const uint64_t size = stripe.footer.columns[column.id].dictionary_size;
     if (size >= INT32_MAX) lengths.refuse_cut();
     const Presence entries = Presence::all(Picks::all(size));
-    const DataPtr read = read_strings(lengths, data, entries);
+    const DataPtr read = at_byte(text.offset, [&] {
+      const Allowance allowance(text.size, "the dictionary");
+      Allowance::spend(size, kSlotWeight);
+      return read_strings(lengths, data, entries);
+    });
+    int64_t held = 0;
+    Allowance::hold_piece(buffer_bytes(*read), held);
     if (!lengths.at_end() || !data.at_end())
       data.refuse("a dictionary is longer than it should be");
     return dictionary = read;
@@ -106,6 +118,7 @@ class DictionaryReader final : public StringReader {
 
   IntegerDecoder& codes_ = open_integers(StreamKind::kData, /*is_signed=*/false);
   DataPtr dictionary_;
+  CodeScales scales_;
 };
 
 }  // namespace

@@ -64,10 +64,16 @@ int64_t read_range(const File& file, const StripeRange& range, std::span<const C
   constexpr int64_t kMostPassedBytes = int64_t{16} << 20;
   const int64_t most_passed = std::clamp<int64_t>(kMostPassedBytes / (row_bytes + 1), 1, 16'384);
   std::vector<std::unique_ptr<ColumnCursor>> cursors;
-  for (const ColumnPart& source : sources) {
-    cursors.push_back(std::make_unique<StripeCursor>(context, stripe, source, most_passed));
-  }
-  return sieve.read(range.runs, cursors, row_bytes, sink);
+  const auto open = [&]() -> Sieve::Cursors {
+    cursors.clear();
+    for (const ColumnPart& source : sources) {
+      cursors.push_back(std::make_unique<StripeCursor>(context, stripe, source, most_passed));
+    }
+    return cursors;
+  };
+  const int64_t stored = stripe.footer.end() - stripe.offset;
+  return sieve.read(range.runs, {.open = open, .stored_bytes = stored, .row_bytes = row_bytes},
+                    sink);
 }
 
 }  // namespace decant::orc

@@ -8,6 +8,7 @@
 #include "decant/error.h"
 #include "formats/parquet/kernels.h"
 #include "formats/parquet/thrift.h"
+#include "formats/weight.h"
 
 namespace decant {
 namespace {
@@ -84,6 +85,7 @@ Bytes ColumnWriter::seal_page(PageType type, std::string_view body, WriteHeader 
   if (!std::in_range<int32_t>(std::max(body.size(), stored.size()))) {
     throw Error("a row is too large for Parquet, whose pages hold 2 GB");
   }
+  require_readable_size(body.size(), stored.size());
   const uint32_t checksum =
       crc32_gzip_refl(0, reinterpret_cast<const uint8_t*>(stored.data()), stored.size());
 

@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "core/check.h"
+#include "formats/parquet/stored_values.h"
+#include "formats/weight.h"
 #include "values/byte_scan.h"
 
 namespace decant {
@@ -46,6 +48,7 @@ LeafReader::LeafReader(const ChunkPlace& chunk, const parquet::ColumnDescriptor&
     : chunk_(chunk),
       highest_definition_(narrow_level(column.max_definition_level())),
       highest_repetition_(narrow_level(column.max_repetition_level())),
+      entry_weight_((highest_repetition_ > 0 ? kSlotWeight : 0) + plain_width(column)),
       values_(column, std::move(type)),
       next_offset_(chunk.offset) {}
 
@@ -98,6 +101,7 @@ std::string_view LeafReader::open_levels(bool needs_values, bool lazily) {
   ChunkPlace chunk = chunk_;
   if (!needs_values && header_.type == kDataPageV2)
     chunk.codec = Codec::kNone;  // As its levels are.
+  Allowance::hold_piece(header_.size, largest_page_);
   page_.read(chunk, header_, lazily);
   std::string_view body = page_.bytes();
   repetition_reader_ = take_levels(body, header_.repetition_encoding, header_.repetition_size,
@@ -111,6 +115,8 @@ std::string_view LeafReader::open_levels(bool needs_values, bool lazily) {
 void LeafReader::load_dictionary() {
   const auto load = [&] {
     const PageHeader header = chunk_.read_header(chunk_.offset);
+    int64_t held = 0;
+    Allowance::hold_piece(header.size, held);
     thread_local Bytes body;
     chunk_.read_body(header, body);
     return values_.read_dictionary(header, body.bytes());
@@ -199,6 +205,7 @@ Picks LeafReader::take_repetitions(Picks& rows, bool takes_all) {
 }
 
 void LeafReader::take_entries(Picks entries) {
+  Allowance::spend(entries.count(), entry_weight_);
   left_in_page_ -= entries.length();
   if (left_in_page_ == 0) {  // What follows a page's last pick is not looked at.
     if (entries.count() == 0) return;

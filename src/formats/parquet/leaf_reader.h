@@ -59,6 +59,7 @@ class LeafReader {
   ChunkPlace chunk_;
   uint8_t highest_definition_;
   uint8_t highest_repetition_;
+  uint64_t entry_weight_;
   ValueReader values_;
 
   PageList* shared_ = nullptr;
@@ -68,6 +69,7 @@ class LeafReader {
   int64_t values_seen_ = 0;
   PageHeader header_;
   PageBody page_;
+  int64_t largest_page_ = 0;
   size_t left_in_page_ = 0;
   HybridReader definition_reader_;
   HybridReader repetition_reader_;

@@ -149,6 +149,15 @@ int64_t ParquetFile::rows() const {
   return rows;
 }
 
+int64_t ParquetFile::stored_bytes(int group) const {
+  const int64_t most = source_->size().value_or(0);
+  int64_t bytes = 0;
+  for (const ChunkMetadata& chunk : metadata_.groups[group].chunks) {
+    bytes = std::min(bytes + chunk.stored.size, most);
+  }
+  return bytes;
+}
+
 LeafTypes ParquetFile::types_of(int leaf) const {
   const int index = holder_of(layout_->manifest.schema_fields, leaf);
   const SchemaField* field = &layout_->manifest.schema_fields[index];
@@ -201,7 +210,8 @@ TypePtr ParquetFile::with_int96_times(int index) const {
     if (!is_int96(leaf) || own->id() != arrow::Type::TIMESTAMP) return own;
     Int96Units units;
     for (int i = 0; i < group_count(); ++i) {
-      units.scan(place_of(i, leaf, *source_), layout_->leaf(leaf), group(i).rows);
+      Allowance allowance(stored_bytes(i), "a batch of rows");
+      units.scan(place_of(i, leaf, *source_), layout_->leaf(leaf), group(i).rows, allowance);
     }
     if (!units.nanos && !units.micros) {
       throw Error(

@@ -48,6 +48,8 @@ class ParquetFile {
   [[nodiscard]] int64_t rows() const;
   [[nodiscard]] int group_count() const { return static_cast<int>(metadata_.groups.size()); }
   [[nodiscard]] const GroupMetadata& group(int index) const { return metadata_.groups[index]; }
+  /// Of all the row group's columns.
+  [[nodiscard]] int64_t stored_bytes(int group) const;
   [[nodiscard]] LeafTypes types_of(int leaf) const;
 
   /// `source` has the file's bytes.

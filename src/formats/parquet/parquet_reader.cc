@@ -216,16 +216,24 @@ class ParquetReader final : public Reader, public Divisible {
       return reader;
     };
     std::vector<std::unique_ptr<ColumnCursor>> cursors;
-    for (const auto* columns : {&file_.columns(), &probed_}) {
-      for (const ParquetFile::Column& column : *columns) {
-        cursors.push_back(in_column(column.field.field->name(), [&] {
-          return std::make_unique<ChunkCursor>(column, file_.group(range.group).rows, open_leaf);
-        }));
+    const auto open = [&]() -> Sieve::Cursors {
+      cursors.clear();
+      for (const auto* columns : {&file_.columns(), &probed_}) {
+        for (const ParquetFile::Column& column : *columns) {
+          cursors.push_back(in_column(column.field.field->name(), [&] {
+            return std::make_unique<ChunkCursor>(column, file_.group(range.group).rows, open_leaf);
+          }));
+        }
       }
-    }
-    const BatchSink finish = [&](const BatchPtr& batch) { sink(rows_.finish(batch)); };
-    taken.rows = sieve_.read(range.runs, cursors, range.bytes / range.rows,
-                             rows_.finish ? finish : sink, deletions_in(range.group));
+      return cursors;
+    };
+    const BatchSink finish = [&](const BatchPtr& batch) { rows_.finish(batch, sink); };
+    taken.rows = sieve_.read(range.runs,
+                             {.open = open,
+                              .stored_bytes = file_.stored_bytes(range.group),
+                              .row_bytes = range.bytes / range.rows,
+                              .deleted = deletions_in(range.group)},
+                             rows_.finish ? finish : sink);
     return taken;
   }
 

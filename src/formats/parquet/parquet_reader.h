@@ -13,7 +13,7 @@ namespace decant {
 /// What becomes of a file's rows. Either may be empty.
 struct ParquetRows {
   std::unique_ptr<const DeletedRows> deleted;  ///< Counted from the file's first row.
-  std::function<BatchPtr(const BatchPtr&)> finish;
+  std::function<void(const BatchPtr&, const BatchSink&)> finish;
 };
 
 std::unique_ptr<Reader> read_parquet_file(std::unique_ptr<const ParquetFile> file, Tally& tally,

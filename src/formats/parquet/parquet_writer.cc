@@ -11,6 +11,7 @@
 #include "formats/parquet/footer.h"
 #include "formats/parquet/parquet.h"
 #include "formats/parquet/shredder.h"
+#include "formats/weight.h"
 #include "schema/stored_types.h"
 
 namespace decant {
@@ -36,6 +37,7 @@ class RowGroupEncoder final : public Encoder {
   }
 
   void add(const arrow::RecordBatch& batch) override {
+    heaviest_.add(batch);
     shredder_.add(batch);
     group_->rows += batch.num_rows();
     for (int i = 0; i < batch.num_columns(); ++i) {
@@ -50,6 +52,7 @@ class RowGroupEncoder final : public Encoder {
   std::unique_ptr<Chunk> finish() override {
     for (ColumnWriter& leaf : shredder_.leaves()) group_->columns.push_back(leaf.finish());
     count_bytes();
+    heaviest_.require_readable(group_->bytes);
     return std::move(group_);
   }
 
@@ -60,6 +63,7 @@ class RowGroupEncoder final : public Encoder {
   }
 
   Shredder shredder_;
+  HeaviestRow heaviest_;
   std::unique_ptr<RowGroup> group_ = std::make_unique<RowGroup>();
 };
 

@@ -70,10 +70,11 @@ std::shared_ptr<parquet::FileMetaData> with_readable_maps(
 }
 
 void Int96Units::scan(const ChunkPlace& chunk, const parquet::ColumnDescriptor& column,
-                      int64_t rows) {
+                      int64_t rows, Allowance& allowance) {
   constexpr int64_t kBatch = 4096;
   LeafReader reader(chunk, column, arrow::fixed_size_binary(sizeof(parquet::Int96)));
   for (int64_t first = 0; first < rows; first += kBatch) {
+    allowance.begin_batch(1);  // It cannot go back, so the batch has a row's limit.
     DataPtr values = reader.read(first, Picks::all(std::min(rows - first, kBatch)));
     if (is_coded(*values)) values = decoded(*values);
     for (const auto& value : std::span(values->GetValues<parquet::Int96>(1), values->length)) {

@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 
+#include "formats/allowance.h"
 #include "formats/parquet/pages.h"
 #include "values/calendar.h"
 #include "values/number.h"
@@ -43,7 +44,8 @@ inline std::optional<int64_t> int96_micros(const parquet::Int96& value) {
 
 /// Which units hold every value of an INT96 column.
 struct Int96Units {
-  void scan(const ChunkPlace& chunk, const parquet::ColumnDescriptor& column, int64_t rows);
+  void scan(const ChunkPlace& chunk, const parquet::ColumnDescriptor& column, int64_t rows,
+            Allowance& allowance);
 
   bool nanos = true;
   bool micros = true;

@@ -72,7 +72,8 @@ void ValueReader::start_page(const PageHeader& header, std::string_view bytes, P
       refuse_page("its values have no known encoding");
     }
     library_ = parquet::MakeDecoder(column_.physical_type(),
-                                    static_cast<parquet::Encoding::type>(encoding_), &column_);
+                                    static_cast<parquet::Encoding::type>(encoding_), &column_,
+                                    Allowance::pool());
     if (!bytes.empty()) {
       by_library([&] {
         library_->SetData(header.values, reinterpret_cast<const uint8_t*>(bytes.data()),
@@ -97,6 +98,11 @@ DataPtr ValueReader::read_dictionary(const PageHeader& header, std::string_view 
   values_ = {};
   ends_ = {};
   return dictionary;
+}
+
+void ValueReader::set_dictionary(DataPtr dictionary) {
+  dictionary_ = std::move(dictionary);
+  scales_ = CodeScales(*dictionary_);
 }
 
 void ValueReader::add_string(const char* bytes, size_t size) {
@@ -160,6 +166,7 @@ void ValueReader::read_codes(const Picks& picks) {
   if (count > 0 && find_extremes<uint32_t>({codes, count}).max >= dictionary_->length) {
     refuse_page("a value is not in the dictionary");
   }
+  scales_.spend_on<uint32_t>({codes, count}, codes_.size() - count);
 }
 
 void ValueReader::read_by_library(const Picks& picks) {
@@ -191,15 +198,29 @@ void ValueReader::read_by_library(const Picks& picks) {
   }
 }
 
+/// Each value may repeat all of the one before it, and libparquet spells out those of one call.
+void ValueReader::read_in_steps(Picks picks) {
+  constexpr size_t kMostBytes = size_t{32} << 20;
+  const size_t step = kMostBytes / (plain_.size() + 1) + 1;
+  while (picks.length() > 0) {
+    const size_t before = values_.size();
+    read_by_library(picks.take_front(std::min(step, picks.length())));
+    if (width_ == 0) Allowance::spend(values_.size() - before);
+  }
+}
+
 void ValueReader::read(const Picks& picks) {
   if (picks.length() == 0) return;
   if (has_codes(encoding_)) return read_codes(picks);
   if (picks.count() > 0 && !codes_.empty()) finished_.push_back(finish_codes());
+  count_ += picks.count();
+  if (encoding_ == parquet::Encoding::DELTA_BYTE_ARRAY) return read_in_steps(picks);
+  const size_t before = values_.size();
   if (encoding_ == kPlain) {
     // A long batch spans pages, and growing for each would copy it again and again.
     constexpr size_t kShortBatch = 8192;
     constexpr size_t kMostForeseen = size_t{32} << 20;
-    if (count_ == 0 && expected_ > kShortBatch)
+    if (before == 0 && expected_ > kShortBatch)
       values_.room(std::min(expected_ * entry_bytes_, kMostForeseen));
     pick_plain(picks);
   } else if (encoding_ == kRle) {
@@ -207,7 +228,8 @@ void ValueReader::read(const Picks& picks) {
   } else {
     read_by_library(picks);
   }
-  count_ += picks.count();
+  // Their page was within its own limit, and the leaf has spent on values of a fixed width.
+  if (width_ == 0) Allowance::spend(values_.size() - before);
 }
 
 DataPtr ValueReader::finish_codes() {

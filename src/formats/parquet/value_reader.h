@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "formats/parquet/hybrid_reader.h"
+#include "formats/weight.h"
 #include "values/types.h"
 
 namespace parquet {
@@ -31,7 +32,7 @@ class ValueReader {
   void read(const Picks& picks);
   /// Only between pages.
   DataPtr read_dictionary(const PageHeader& header, std::string_view bytes);
-  void set_dictionary(DataPtr dictionary) { dictionary_ = std::move(dictionary); }
+  void set_dictionary(DataPtr dictionary);
   [[nodiscard]] const DataPtr& dictionary() const { return dictionary_; }
 
   /// All that was read since the last call: coded if it all came from the dictionary. Booleans come
@@ -43,6 +44,7 @@ class ValueReader {
   void pick_plain(const Picks& picks);
   void read_codes(const Picks& picks);
   void read_by_library(const Picks& picks);
+  void read_in_steps(Picks picks);
   void add_string(const char* bytes, size_t size);
   DataPtr finish_codes();
   DataPtr finish_values();
@@ -59,6 +61,7 @@ class ValueReader {
   HybridReader hybrid_;
   std::unique_ptr<parquet::Decoder> library_;
   DataPtr dictionary_;
+  CodeScales scales_;
 
   std::vector<DataPtr> finished_;  // Where codes and values took turns.
   Buffer<uint32_t> codes_;

@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <optional>
 
 #include "core/strings.h"
 #include "formats/file_layout.h"
 #include "formats/pickle/pickle.h"
 #include "formats/pickle/tables.h"
+#include "formats/pieces.h"
 #include "formats/table_choice.h"
 #include "formats/text/text_inputs.h"
 
@@ -41,7 +43,8 @@ int64_t count_rows(std::span<const Rows> runs, const Graph& graph) {
 
 class PickleReader final : public Reader {
  public:
-  explicit PickleReader(const ReadRequest& request) : graph_(request.source) {
+  explicit PickleReader(const ReadRequest& request)
+      : graph_(request.source), file_size_(request.source->size().value_or(0)) {
     const std::vector<Table> tables = tables_of(graph_);
     const Table& table =
         tables[is_whole_file(tables) ? 0 : choose_table(reports_of(tables), request.options.table)];
@@ -107,7 +110,7 @@ class PickleReader final : public Reader {
   struct Batches final : Part {
     explicit Batches(const PickleReader& owner) : reader(owner) {}
     void decode(const BatchSink& sink) override {
-      for (const Batch& batch : batches) sink(reader.read(batch));
+      for (const Batch& batch : batches) reader.hand_on(batch, sink);
     }
     [[nodiscard]] std::optional<int64_t> row_count() const override { return rows; }
     [[nodiscard]] std::optional<double> reach() const override { return fraction; }
@@ -117,6 +120,18 @@ class PickleReader final : public Reader {
     int64_t rows = 0;
     double fraction = 0;
   };
+
+  void hand_on(const Batch& batch, const BatchSink& sink) const {
+    // Weighing each object takes time, and only shared or very many ones can outgrow a batch.
+    std::optional<Allowance> allowance;
+    if (graph_.weight() > std::clamp<int64_t>(8 * file_size_, Allowance::kBatchBytes, INT32_MAX))
+      allowance.emplace(file_size_);
+    const auto read_piece = [&](int64_t first, int64_t count) {
+      return read({batch.run, batch.first + first, count, batch.rows_before + first});
+    };
+    hand_on_pieces(batch.count, *batch_schema_, allowance ? &*allowance : nullptr, read_piece,
+                   [&](const BatchPtr& piece) { hand_on_weighed(piece, file_size_, sink); });
+  }
 
   [[nodiscard]] BatchPtr read(const Batch& batch) const {
     Range range(batch.first, batch.count);
@@ -129,6 +144,7 @@ class PickleReader final : public Reader {
   }
 
   Graph graph_;
+  int64_t file_size_;
   std::vector<Rows> runs_;
   int64_t rows_ = 0;
   int64_t row_bytes_ = 0;

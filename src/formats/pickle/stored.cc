@@ -7,6 +7,8 @@
 
 #include "core/check.h"
 #include "core/offsets.h"
+#include "formats/allowance.h"
+#include "formats/pickle/graph.h"
 #include "formats/pickle/instances.h"
 #include "schema/carry.h"
 #include "schema/stored_types.h"
@@ -243,6 +245,9 @@ Rows stored_rows(Object list, const SchemaPtr& stored) {
             const Items rows = list.items().subspan(range.first, range.count);
             if (!std::ranges::all_of(rows, [](Object row) { return row.is(Kind::kDict); }))
               refuse_damaged("a row is no dict");
+            if (Allowance::is_kept()) {
+              for (const Object row : rows) Allowance::spend(weight_of(row));
+            }
             check_records(rows, stored->fields());
             arrow::ArrayDataVector columns;
             for (const int i : places) {

@@ -5,6 +5,8 @@
 #include <cmath>
 
 #include "decant/error.h"
+#include "formats/allowance.h"
+#include "formats/pickle/graph.h"
 #include "formats/pickle/instances.h"
 #include "formats/pickle/ndarray.h"
 #include "formats/pickle/walk.h"
@@ -75,6 +77,10 @@ Values::Values(Objects objects, Reading reading)
 
 DataPtr Values::read(const Range& range, const TypePtr& type) const {
   if (range.count > INT32_MAX) throw Error("an array has more than 2 billion objects");
+  if (Allowance::is_kept()) {
+    for (int64_t i = 0; i < range.count; ++i)
+      Allowance::spend(weight_of(objects_[range.first + i]));
+  }
   LooseColumn column(*shape_, type);
   walk(range.first, range.count,
        [&](int64_t row) { return column.place(static_cast<int32_t>(row)); });

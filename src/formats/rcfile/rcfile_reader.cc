@@ -195,7 +195,9 @@ class RcFileReader final : public Reader {
     for (int64_t first = 0, step = group.rows(); first < group.rows();) {
       const RowRun run{.first = first, .end = std::min(first + step, group.rows())};
       try {
-        sieve_.read({&run, 1}, cursors, row_bytes, sink);
+        sieve_.read(
+            {&run, 1},
+            {.open = [&] { return cursors; }, .stored_bytes = bytes, .row_bytes = row_bytes}, sink);
         first = run.end;
       } catch (const Error&) {
         step = (values.rows.end - values.rows.first) / 2;
