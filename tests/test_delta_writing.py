@@ -164,6 +164,22 @@ def test_merge_schema_parses_nested_bytes_and_floats(kind, value, text):
     assert "text adds no field" in harmless_refusal("convert", wider, *options)
 
 
+def test_merge_schema_prints_no_number_into_a_string():
+    inner = {"s": pa.string(), "m": pa.map_(pa.string(), pa.string())}
+    inner["n"] = pa.map_(pa.string(), pa.float64())
+    put(pa.table({"o": pa.array([{"s": "a"}], pa.struct(inner))}))
+    options = ["t", "--append", "--merge-schema"]
+    for value in ["1.50", "[1.50]", '{"a": 1.50}', '"x"}}\n{"o": {"s": 1.50']:
+        text = write("number.jsonl", '{"o": {"s": ' + value + "}}")
+        assert "does not fit string: '1.50'" in harmless_refusal("convert", text, *options)
+    text = write("in_map.jsonl", '{"o": {"m": {"k": 1.50}}}')
+    assert "does not fit string: '1.50'" in harmless_refusal("convert", text, *options)
+    text = write("fits.jsonl", '{"o": {"s": "1.50", "m": {"k": "v"}, "n": {"k": 1.50}, "new": 1}}')
+    decant("convert", text, *options)
+    added = read("t")["o"][1].as_py()
+    assert added == {"s": "1.50", "m": [("k", "v")], "n": [("k", 1.5)], "new": 1}
+
+
 def test_timestamp_without_a_zone_is_a_feature():
     put(OLD)
     at = datetime(2024, 1, 31, 10, 0, 0, 1)

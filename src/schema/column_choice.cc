@@ -25,6 +25,21 @@ std::pair<std::string, TypePtr> parse_cast(const std::string& cast) {
   return {cast.substr(0, equals), restorable_type(parse_type(cast.substr(equals + 1)))};
 }
 
+/// The values of a map go by its path and a dot, since text may have them as a struct's fields.
+void add_string_paths(const arrow::DataType& type, const std::string& path, bool is_in_map,
+                      Names& paths) {
+  if (type.id() == arrow::Type::STRING) paths.insert(is_in_map ? path + "." : path);
+  if (type.id() == arrow::Type::MAP) {
+    return add_string_paths(*static_cast<const arrow::MapType&>(type).item_type(), path, true,
+                            paths);
+  }
+  const bool is_named = type.id() == arrow::Type::STRUCT;
+  for (const auto& field : type.fields()) {
+    add_string_paths(*field->type(), is_named ? path + "." + field->name() : path,
+                     is_in_map && !is_named, paths);
+  }
+}
+
 }  // namespace
 
 ColumnChoice::ColumnChoice(const ReadOptions& options, SchemaPtr demanded_schema)
@@ -141,11 +156,7 @@ void ColumnChoice::foresee(const arrow::Schema& output, const FindProvenance& fi
       const std::optional<Provenance> origin = find_provenance(name);
       if (!origin || casts.contains(origin->path)) continue;
       if (origin->is_whole) foreseen_.emplace(origin->path, column);
-      with_leaves(column.text_type, origin->path,
-                  [&](const std::string& path, const TypePtr& leaf) {
-                    if (leaf->id() == arrow::Type::STRING) kept_strings.insert(path);
-                    return leaf;
-                  });
+      add_string_paths(*column.text_type, origin->path, /*is_in_map=*/false, kept_strings);
     }
   }
 }

@@ -46,6 +46,17 @@ std::vector<TextColumn> declared_columns(const ColumnChoice& choice) {
   return columns;
 }
 
+/// Whether the leaf ends up in a string. It is then read as one, and never printed anew.
+bool is_kept_string(const Names& kept, const std::string& path, const arrow::DataType& leaf) {
+  if (leaf.id() == arrow::Type::NA) return false;
+  // A map that is always empty is inferred as JSON.
+  if (kept.contains(path) || (!is_json(leaf) && kept.contains(path + "."))) return true;
+  for (size_t dot = path.find('.'); dot != std::string::npos; dot = path.find('.', dot + 1)) {
+    if (kept.contains(path.substr(0, dot)) || kept.contains(path.substr(0, dot + 1))) return true;
+  }
+  return false;
+}
+
 TypePtr inferred_type(const Shape& shape, const std::string& name, const ColumnChoice& choice,
                       bool keep_offsets) {
   TypePtr type = shape.type(keep_offsets);
@@ -170,9 +181,7 @@ std::vector<TextColumn> Typing::all_columns(const Shape& shape) const {
     } else if (!choice_.kept_strings.empty()) {
       column.type =
           with_leaves(column.type, column.name, [&](const auto& path, const TypePtr& leaf) {
-            const bool is_kept =
-                arrow::is_temporal(leaf->id()) && choice_.kept_strings.contains(path);
-            return is_kept ? arrow::utf8() : leaf;
+            return is_kept_string(choice_.kept_strings, path, *leaf) ? arrow::utf8() : leaf;
           });
     }
     // A decimal point needs no mention where nothing else was possible.
