@@ -1,7 +1,8 @@
 // Runs command lines on libFuzzer's inputs; targets.py says which, and `./dev fuzz` starts this.
 //
 // DECANT_FUZZ_COMMANDS has a command line on each line, with tabs between its words. Each input is
-// saved as DECANT_FUZZ_FILE, and also takes the place of a word that is "{}".
+// saved as DECANT_FUZZ_FILE, and also takes the place of a word that is "{}". If there is a file
+// named "head", its bytes come first, and so stay sound for a library that is not ours.
 
 #include <fmt/format.h>
 
@@ -10,6 +11,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <fstream>
+#include <iterator>
 #include <optional>
 #include <ranges>
 #include <stop_token>
@@ -96,7 +98,8 @@ std::vector<CommandLine> command_lines() {
 void fuzz(std::string_view input) {
   static const std::vector<CommandLine> kLines = command_lines();
   static const std::string kFile(setting("DECANT_FUZZ_FILE"));
-  std::ofstream(kFile, std::ios::binary) << input;
+  static const std::string kHead(std::istreambuf_iterator<char>(std::ifstream("head").rdbuf()), {});
+  std::ofstream(kFile, std::ios::binary) << kHead << input;
   try {
     for (const CommandLine& line : kLines) line.run(input);
   } catch (const std::exception&) {

@@ -13,6 +13,8 @@ from sample_tables import FLAT, NESTED
 FINDINGS = Path(__file__).parent / "findings"
 # In a command, this stands for the input itself.
 INPUT = "{}"
+# If a target sets this file up, its bytes come before each input's.
+HEAD = Path("head")
 
 
 @dataclass(frozen=True)

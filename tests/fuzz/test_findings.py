@@ -8,12 +8,12 @@ from pathlib import Path
 
 import pytest
 from program import attempt, capped
-from target import FINDINGS, INPUT
+from target import FINDINGS, HEAD, INPUT
 from targets import TARGETS
 
 
 def first_error(target, content):
-    Path(target.file).write_bytes(content)
+    Path(target.file).write_bytes((HEAD.read_bytes() if HEAD.exists() else b"") + content)
     for command in target.commands:
         words = [os.fsdecode(content.split(b"\0")[0]) if w == INPUT else w for w in command]
         result = attempt(*words, preexec_fn=capped())

@@ -194,10 +194,12 @@ class RcFileReader final : public Reader {
     rewind();
     for (int64_t first = 0, step = group.rows(); first < group.rows();) {
       const RowRun run{.first = first, .end = std::min(first + step, group.rows())};
+      const auto open = [&, is_again = false]() mutable {
+        if (std::exchange(is_again, true)) rewind();
+        return cursors;
+      };
       try {
-        sieve_.read(
-            {&run, 1},
-            {.open = [&] { return cursors; }, .stored_bytes = bytes, .row_bytes = row_bytes}, sink);
+        sieve_.read({&run, 1}, {.open = open, .stored_bytes = bytes, .row_bytes = row_bytes}, sink);
         first = run.end;
       } catch (const Error&) {
         step = (values.rows.end - values.rows.first) / 2;
