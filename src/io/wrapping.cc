@@ -1,11 +1,24 @@
 #include "io/wrapping.h"
 
+#include <simdutf.h>
+
 #include <filesystem>
 
 #include "core/strings.h"
 #include "io/block_streams.h"
 
 namespace decant {
+namespace {
+
+/// The magic of bzip2's block is printable, but the checksum and the tables after it are no text.
+bool goes_on_as_text(Source& source, int64_t offset) {
+  constexpr size_t kLookedAt = 64;
+  const std::string head = source.read_text(offset, kLookedAt);
+  return (head.size() == kLookedAt || head.ends_with('\n')) && !head.contains('\0') &&
+         simdutf::validate_utf8(head.data(), simdutf::trim_partial_utf8(head.data(), head.size()));
+}
+
+}  // namespace
 
 Wrapping wrapping_at(Source& source, int64_t offset) {
   using namespace std::string_view_literals;
@@ -25,7 +38,8 @@ Wrapping wrapping_at(Source& source, int64_t offset) {
   if (head.starts_with("\x04\x22\x4D\x18"))
     return {.name = "lz4", .has_checksum = has_flag(4, 0x14)};
   // "BZh" could start a header row, so the magic of a block or of the end must follow.
-  if (head.starts_with("BZh") && (head.ends_with("1AY&SY") || head.ends_with("\x17rE8P\x90"))) {
+  if (head.starts_with("BZh") && (head.ends_with("\x17rE8P\x90") ||
+                                  (head.ends_with("1AY&SY") && !goes_on_as_text(source, offset)))) {
     return {.name = "bzip2", .has_checksum = true};
   }
   if (head.starts_with("PK\3\4")) return {.name = "zip", .has_checksum = true};

@@ -21,6 +21,17 @@ Evidence::Verdict text_verdict(std::string notice = {}) {
   return {.type = arrow::utf8(), .notice = std::move(notice)};
 }
 
+/// 1/31/24, 31-Jan-24 and 31.01.24, with or without a time, as they would be in this century.
+std::optional<std::string> with_century(std::string_view text) {
+  const std::string_view date = text.substr(0, text.find(' '));
+  if (date.size() < 6 || !is_digit(date[0])) return std::nullopt;
+  const char separator = date[date.size() - 3];
+  // Versions and codes have such forms too.
+  const bool is_date = separator == '/' || (separator == '.' && date.size() == 8) ||
+                       (separator == '-' && !is_digit(date[date.size() - 4]));
+  return is_date ? std::optional(std::string(text).insert(date.size() - 2, "20")) : std::nullopt;
+}
+
 }  // namespace
 
 void Evidence::Numbers::note(const Number& number, bool known_to_fit_double) {
@@ -104,6 +115,10 @@ void Evidence::observe(std::string_view text, const TextRules& rules) {
 
   uint8_t fits = read_as_numbers(text, rules) | read_as_moments(text, rules);
   if (allows(kBool) && scan_bool(text, rules.syntax).has_value()) fits |= kBool;
+  if (fits == 0 && delimited && allows(kMoments) && rules.date_format.empty()) {
+    if (const auto whole = with_century(text)) fits = read_as_moments(*whole, rules);
+    if (fits != 0) flags_ |= kShortYear;
+  }
   if (fits == 0 && delimited) {
     if (const auto* word = std::ranges::find(kNullWords, text); word != kNullWords.end()) {
       flags_ |= kNullWord;
@@ -235,6 +250,11 @@ Evidence::Verdict Evidence::number_verdict() const {
 
 Evidence::Verdict Evidence::moment_verdict(bool keep_offsets) const {
   const auto all = [this](uint16_t traits) { return (moments_ & traits) == traits; };
+  if (has(kShortYear)) {
+    return text_verdict(
+        "it may hold dates whose years have two digits; --date-format reads them, such as "
+        "%m/%d/%y");
+  }
   if (allows(kDayFirst) && allows(kMonthFirst) && all(Moment::kOrderMatters)) {
     return text_verdict(
         "its dates could have the day or the month first; --date-format says which, "

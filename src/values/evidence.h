@@ -77,7 +77,8 @@ class Evidence {
     kNullWord = 2,
     kCommaWithoutSemicolons = 4,
     kDecimalNamed = 8,
-    kJson = 16
+    kJson = 16,
+    kShortYear = 32,
   };
 
   /// The numbers under one decimal mark.

@@ -92,7 +92,7 @@ char* JsonText::unescape(int32_t begin, int32_t end, char* out) {
     std::array<char16_t, 2> units{};
     const char* next = text_ + stop;
     if (!take_code_unit(next, text_ + end, units[0])) {
-      fail(stop, "this escape is not one of JSON's");
+      fail(stop, "this escape is not one of JSON's, which doubles a backslash");
       return nullptr;
     }
     const bool is_pair =

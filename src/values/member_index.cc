@@ -1,5 +1,8 @@
 #include "values/member_index.h"
 
+#include <algorithm>
+#include <ranges>
+
 #include "values/byte_scan.h"
 
 namespace decant {
@@ -46,8 +49,12 @@ int32_t MemberIndex::look_up(JsonText& text, int32_t position, int& member, std:
   position = text.read_key(position, key);
   if (position == JsonText::kFailed) return position;
   int entry = find(key, 0) + 1;
-  for (int occurrence = 1; entry != 0 && entries_[entry].last_object == object_; ++occurrence) {
-    entry = find(key, occurrence) + 1;
+  if (entry != 0 && entries_[entry].last_object == object_) {
+    // The occurrences that this object has had are the first ones.
+    const auto later = std::views::iota(1, entries_[entry].repeats + 1);
+    const auto next = std::ranges::partition_point(
+        later, [&](int occurrence) { return was_read(find(key, occurrence)); });
+    entry = next == later.end() ? 0 : find(key, *next) + 1;
   }
   if (entry != 0) {
     entries_[entry].last_object = object_;

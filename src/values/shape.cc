@@ -4,6 +4,7 @@
 #include <arrow/type.h>
 
 #include "core/strings.h"
+#include "decant/error.h"
 
 namespace decant {
 
@@ -44,27 +45,57 @@ Shape& Shape::member(std::string_view key, int occurrence) {
   return children.emplace_back();
 }
 
-int32_t Shape::survey_object(JsonText& text, int32_t position, const TextRules& string_rules,
-                             int depth) {
+int64_t Shape::count_fields() const {
+  int64_t count = keys.size();
+  for (const Shape& child : children) count += child.count_fields();
+  return count;
+}
+
+void Shape::check_size() const {
+  constexpr int64_t kMostGathered = 400'000;
+  if (count_fields() <= kMostGathered) return;
+  throw Error("the records have over 400,000 different keys at all levels together",
+              "--schema with --select reads some columns, and can give one the type json");
+}
+
+struct Shape::Walk {
+  JsonText& text;
+  const TextRules& string_rules;
+  const Shape& root;
+  int64_t& added;
+};
+
+int32_t Shape::survey(JsonText& text, int32_t position, const TextRules& string_rules,
+                      int64_t& added) {
+  return survey_value({.text = text, .string_rules = string_rules, .root = *this, .added = added},
+                      position, 0);
+}
+
+int32_t Shape::survey_object(const Walk& walk, int32_t position, int depth) {
+  constexpr int64_t kKeysBetweenChecks = 1 << 15;
+  JsonText& text = walk.text;
   keys.begin_object();
   return text.read_items(position, '}', [&](int32_t at) {
     int found = MemberIndex::kUnknown;
     std::string_view key;
     at = keys.read(text, at, found, key);
     if (at == JsonText::kFailed) return at;
+    const bool is_new = found == MemberIndex::kUnknown;
+    if (is_new && !is_map && ++walk.added % kKeysBetweenChecks == 0) walk.root.check_size();
     // No occurrence is that high, so this adds the next one.
-    Shape& child = found != MemberIndex::kUnknown ? children[found] : member(key, INT32_MAX);
-    return child.survey(text, text.skip_space(at), string_rules, depth + 1);
+    Shape& child = is_new ? member(key, INT32_MAX) : children[found];
+    return child.survey_value(walk, text.skip_space(at), depth + 1);
   });
 }
 
-int32_t Shape::survey(JsonText& text, int32_t position, const TextRules& string_rules, int depth) {
+int32_t Shape::survey_value(const Walk& walk, int32_t position, int depth) {
+  JsonText& text = walk.text;
   const char first = text[position];
   if (first == '"') {
     std::string_view value;
     const int32_t end = text.read_string(position, value);
     if (kinds != kString) add_kind(kString);
-    if (end != JsonText::kFailed && !evidence.is_text()) evidence.observe(value, string_rules);
+    if (end != JsonText::kFailed && !evidence.is_text()) evidence.observe(value, walk.string_rules);
     return end;
   }
   if (first != '{' && first != '[') {
@@ -78,10 +109,9 @@ int32_t Shape::survey(JsonText& text, int32_t position, const TextRules& string_
 
   add_kind(depth > kDeepest ? kMixed : first == '{' ? kObject : kArray);
   if (is_mixed()) return text.skip_value(position);
-  if (first == '{') return survey_object(text, position, string_rules, depth);
-  return text.read_items(position, ']', [&](int32_t at) {
-    return element().survey(text, at, string_rules, depth + 1);
-  });
+  if (first == '{') return survey_object(walk, position, depth);
+  return text.read_items(position, ']',
+                         [&](int32_t at) { return element().survey_value(walk, at, depth + 1); });
 }
 
 bool Shape::merge(const Shape& other) {

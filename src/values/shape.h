@@ -40,7 +40,13 @@ struct Shape {
   Shape& element();
 
   /// Adds the JSON value at `position` and returns its end. A failure may leave a part of it added.
-  int32_t survey(JsonText& text, int32_t position, const TextRules& string_rules, int depth = 0);
+  /// `added` counts the keys that were new, for `check_size` to be called now and then.
+  int32_t survey(JsonText& text, int32_t position, const TextRules& string_rules, int64_t& added);
+
+  /// At all levels together.
+  [[nodiscard]] int64_t count_fields() const;
+  /// Throws if there are too many fields to keep, though some may yet turn out to be a map's keys.
+  void check_size() const;
 
   /// Returns whether `other` told anything new.
   bool merge(const Shape& other);
@@ -50,7 +56,10 @@ struct Shape {
   [[nodiscard]] TypePtr type(bool keep_offsets, int depth = 0) const;
 
  private:
-  int32_t survey_object(JsonText& text, int32_t position, const TextRules& string_rules, int depth);
+  struct Walk;
+
+  int32_t survey_value(const Walk& walk, int32_t position, int depth);
+  int32_t survey_object(const Walk& walk, int32_t position, int depth);
   void become_map();
 };
 

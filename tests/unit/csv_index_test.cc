@@ -38,9 +38,9 @@ TEST(CsvIndex, FindsTheRecordsThatThePlainSplitterDoes) {
     Random random(5);
     for (int i = 0; i < 5000; ++i) {
       const std::string text =
-          random.text(i % 2 == 0 ? "a\",\n\r" : "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa\"\",,,,\n",
+          random.text(i % 2 == 0 ? "a \",\n\r" : "aaaaaaaaaaaaaaaaaaaaaaaa          \"\",,,,\n",
                       random.below(400));
-      const Dialect dialect{.quotes = i % 10 != 0};
+      const Dialect dialect{.quotes = i % 10 != 0, .spaced = i % 10 > 5};
       TextBlock block;
       block.assign(text);
       ASSERT_EQ(index_outline(block, dialect), split_outline(text, dialect)) << text;

@@ -58,7 +58,8 @@ bool may_be_fixed_width(Source& source, const FileName& name) {
 
 const Format& detect_format(Source& source, const FileName& name, const ReadOptions& options) {
   for (const Format& format : formats()) {
-    if (format.recognizes != nullptr && format.recognizes(source)) return format;
+    if (format.recognizes == nullptr || !format.recognizes(source)) continue;
+    return has_magic_as_first_field(source, name) ? format_named("hive") : format;
   }
   if ((!options.widths.empty() || !options.layout.empty()) && may_be_fixed_width(source, name)) {
     return format_named("fixed-width");

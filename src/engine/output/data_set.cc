@@ -87,7 +87,7 @@ const Format* DataSet::format_of(const std::string& path) const {
   const auto found = std::ranges::find_if(formats(), [&](const Format& format) {
     return format.recognizes != nullptr && format.recognizes(*source);
   });
-  if (found != formats().end()) return &*found;
+  if (found != formats().end() && !has_magic_as_first_field(*source, name)) return &*found;
   return is_hive_text(*decompressed(source, whole), name, {}) ? &format_named("hive") : nullptr;
 }
 

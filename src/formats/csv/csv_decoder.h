@@ -13,6 +13,11 @@ struct CsvPlan {
   CellPlan cells;
 };
 
+constexpr const char* kOpenQuoteHint = "if a quote never closes, --no-quotes reads quotes as text";
+
+/// That of the first record that is not blank. A quote may open after any of `delimiters`.
+RecordEnd csv_record_end(std::string delimiters, const Dialect& dialect);
+
 std::unique_ptr<RecordDecoder> make_csv_decoder(const CsvPlan& plan, PartContext& context);
 
 }  // namespace decant

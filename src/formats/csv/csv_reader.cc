@@ -76,12 +76,10 @@ std::unique_ptr<Reader> open_csv(const ReadRequest& request, char usual) {
       .ragged_hint = std::string(usual == ' ' ? "--from lines reads free-form text; " : "") +
                      "--delimiter and --skip-rows say where the table is",
   };
-  auto file = std::make_unique<CsvFile>(
-      std::move(plan),
-      TextFile::Layout{
-          .first_record = head.first_record,
-          .bytes_per_record = head.bytes_per_record,
-          .too_long_hint = "if a quote never closes, --no-quotes reads quotes as text"});
+  auto file = std::make_unique<CsvFile>(std::move(plan),
+                                        TextFile::Layout{.first_record = head.first_record,
+                                                         .bytes_per_record = head.bytes_per_record,
+                                                         .too_long_hint = kOpenQuoteHint});
   return std::make_unique<TextReader>(request, std::move(source), typing_of_cells(request),
                                       std::move(file));
 }

@@ -7,11 +7,13 @@
 #include <arrow/type.h>
 #include <arrow/type_traits.h>
 
+#include <algorithm>
 #include <array>
 #include <cctype>
 
 #include "core/check.h"
 #include "core/strings.h"
+#include "formats/csv/preamble.h"
 #include "formats/text/text_writer.h"
 #include "schema/cast.h"
 #include "values/byte_scan.h"
@@ -47,7 +49,7 @@ class Quoter {
       : quoting_(quoting),
         formula_starts_(quoting.escapes_formulas && is_string ? "=+-@\t\r" : "") {
     needs_a_look_.fill(quoting.is_lone_column);
-    for (const char c : " \t" + quoting.null.substr(0, 1) + std::string(formula_starts_)) {
+    for (const char c : " \t-:" + quoting.null.substr(0, 1) + std::string(formula_starts_)) {
       needs_a_look_[static_cast<uint8_t>(c)] = true;
     }
   }
@@ -78,11 +80,11 @@ class Quoter {
   }
 
  private:
-  /// Whether the text could pass for a null, or alone on its line for several fields.
+  /// Whether the text could pass for a null, for a rule, or alone on its line for several fields.
   [[nodiscard]] bool misleads(std::string_view text) const {
     const std::string_view bare = trim(text);
-    return bare.empty() || bare == quoting_.null ||
-           (quoting_.is_lone_column && text.find_first_of(",;| ") != std::string::npos);
+    return bare.empty() || bare == quoting_.null || is_dashes(bare) ||
+           (quoting_.is_lone_column && text.find_first_of(",;| \t") != std::string::npos);
   }
 
   Quoting quoting_;
@@ -112,14 +114,19 @@ class FieldPrinter final : public Printer {
   StringPieces strings_;
 };
 
+bool may_pass_for_magic(std::string_view name) {
+  return name.starts_with("<?") || name.starts_with("$ion") ||
+         std::ranges::any_of(name, [](char c) { return static_cast<uint8_t>(c) < ' '; });
+}
+
 std::string header_of(const arrow::Schema& schema, const Quoting& quoting) {
   Quoter quoter(quoting, /*is_string=*/true);
   Bytes out;
   for (const auto& field : schema.fields()) {
     const std::string& name = field->name();
-    // Readers trim names, look for the delimiter in them, and drop a "# " before the first.
+    // Readers trim names, look for the delimiter in them, and for another format in the first.
     const bool misleads = name != trim(name) || name.find_first_of(",;|\t") != std::string::npos ||
-                          name.starts_with("\xEF\xBB\xBF") || name.starts_with("# ");
+                          passes_for_preamble(name) || (out.empty() && may_pass_for_magic(name));
     Bytes text;
     text.append_text(name);
     char* const at = out.room(name.size() + 3 + quoter.take(text.bytes()));

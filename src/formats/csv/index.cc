@@ -1,5 +1,7 @@
 #include "formats/csv/index.h"
 
+#include <utility>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "formats/csv/index.cc"
 #include <hwy/foreach_target.h>
@@ -24,10 +26,10 @@ void index_csv(const char* text, int32_t begin, int32_t end, Dialect dialect, Cs
   *out++ = begin - 1;
 
   size_t line_marks = 0;
-  uint64_t all_quotes = 0;
+  uint64_t all_quotes = dialect.spaced ? 1 : 0;
   // Carried from one block of 64 bytes to the next.
   uint64_t in_quotes = 0;  // All ones or all zeros.
-  uint64_t after_mark = 1;
+  uint64_t at_start = 1;
   uint64_t after_closing = 0;
 
   for (int32_t at = begin; at < end; at += 64) {
@@ -37,9 +39,16 @@ void index_csv(const char* text, int32_t begin, int32_t end, Dialect dialect, Cs
                      });
     uint64_t marks = lines | (in_piece & match_byte(text + at, dialect.delimiter));
     uint64_t quotes = dialect.quotes ? in_piece & match_byte(text + at, '"') : 0;
+    uint64_t starts = marks << 1 | std::exchange(at_start, marks >> 63);
 
     // Once there were quotes this is always taken, which is cheaper than mispredicting it.
     if ((quotes | all_quotes) != 0) {
+      if (dialect.spaced) [[unlikely]] {
+        // The sum's carry runs from a cell's start through the spaces there.
+        const uint64_t spaces = match_byte(text + at, ' ');
+        starts |= (spaces + (starts & spaces)) ^ spaces;
+        at_start |= (starts & spaces) >> 63;
+      }
       uint64_t inside = 0;
       uint64_t follows_closing = 0;
       for (;;) {
@@ -47,7 +56,7 @@ void index_csv(const char* text, int32_t begin, int32_t end, Dialect dialect, Cs
         follows_closing = (quotes & ~inside) << 1 | after_closing;
         // A quote opens only at a cell's start, or as the second of a doubled pair. Any other is an
         // ordinary character, which changes the meaning of those after it.
-        const uint64_t stray = quotes & inside & ~(marks << 1 | after_mark | follows_closing);
+        const uint64_t stray = quotes & inside & ~(starts | follows_closing);
         if (stray == 0) [[likely]]
           break;
         quotes ^= stray & -stray;
@@ -62,7 +71,6 @@ void index_csv(const char* text, int32_t begin, int32_t end, Dialect dialect, Cs
       after_closing = (quotes & ~inside) >> 63;
       in_quotes = 0 - (inside >> 63);
     }
-    after_mark = marks >> 63;
     line_marks += hwy::PopCount(lines);
     out = write_positions(marks, at, out);
   }

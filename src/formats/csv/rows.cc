@@ -3,10 +3,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "core/strings.h"
 
 namespace decant {
+namespace {
+
+constexpr std::array kFalseQuotes{"'", "“", "„", "‘"};
+
+}  // namespace
 
 int32_t CsvRows::cut(TextBlock& block, const Range& range, int32_t piece_end) {
   text_ = block.text();
@@ -20,6 +26,11 @@ int32_t CsvRows::cut(TextBlock& block, const Range& range, int32_t piece_end) {
 void CsvRows::unquote(TextBlock& block) {
   const size_t count = index_.marks.size() - 1;
   strip_quotes(text_, index_.marks.data(), count, unquoted_.reset(count));
+  for (size_t i = 0; rules_.dialect.spaced && i < count; ++i) {
+    int32_t first = index_.marks[i] + 1;
+    while (text_[first] == ' ') ++first;
+    if (text_[first] == '"') unquoted_[i] = {.before = first, .end = index_.marks[i + 1] - 1};
+  }
   block.clear_stash();
   int32_t previous = -1;
   for (const int32_t cell : index_.irregular_cells) {
@@ -28,7 +39,7 @@ void CsvRows::unquote(TextBlock& block) {
 }
 
 void CsvRows::unescape(TextBlock& block, int32_t cell) {
-  std::string_view rest = block.view(index_.marks[cell] + 2, index_.marks[cell + 1]);
+  std::string_view rest = block.view(unquoted_[cell].before + 1, index_.marks[cell + 1]);
   char* out = block.begin_stashed();
   for (;; *out++ = '"', rest.remove_prefix(1)) {
     const size_t plain = rest.find('"');
@@ -104,6 +115,22 @@ void CsvRows::reject(Marks extent, Problem problem, bool is_cut_short) {
   context_.reject(extent.before + 1, extent.end, std::move(problem));
 }
 
+std::string CsvRows::ragged_hint(std::string_view row, size_t count) const {
+  const char delimiter = rules_.dialect.delimiter;
+  const auto starts_a_field = [&](const std::string& mark) {
+    return row.starts_with(mark) || row.contains(delimiter + mark) ||
+           row.contains(delimiter + (' ' + mark));
+  };
+  if (row.contains('\0')) return "it has zero bytes, as where UTF-16 was appended to other text";
+  if (count > rules_.columns && std::ranges::any_of(kFalseQuotes, starts_a_field)) {
+    return "only the straight double quote (\") encloses a field";
+  }
+  if (count == rules_.columns + 1 && row.ends_with(delimiter)) {
+    return "if all rows end with a delimiter, the header needs one too";
+  }
+  return rules_.ragged_hint;
+}
+
 void CsvRows::add_row(size_t first_cell, size_t end_cell, bool is_cut_short) {
   const Marks extent{.before = index_.marks[first_cell], .end = index_.marks[end_cell]};
   const std::string_view raw(text_ + extent.before + 1, text_ + extent.end);
@@ -135,7 +162,7 @@ void CsvRows::add_row(size_t first_cell, size_t end_cell, bool is_cut_short) {
         extent,
         {.reason = fmt::format("the row has {}, not {}",
                                counted(static_cast<int64_t>(count), "field"), rules_.columns),
-         .hint = rules_.ragged_hint},
+         .hint = ragged_hint(raw, count)},
         is_cut_short && count < rules_.columns);
   }
   copied_.fill(rules_.columns - count, Marks{});

@@ -28,6 +28,8 @@ class CsvRows {
   int32_t cut(TextBlock& block, const Range& range, int32_t piece_end);
 
   [[nodiscard]] size_t size() const { return rows_.size(); }
+  /// The delimiters and line ends of the piece.
+  [[nodiscard]] size_t count_marks() const { return index_.marks.size(); }
   [[nodiscard]] Grid grid() const {
     return {.text = text_,
             .marks = grid_,
@@ -42,6 +44,7 @@ class CsvRows {
   bool cut_regular(const Range& range, int32_t& end);
   int32_t cut_irregular(const Range& range, int32_t block_size);
   void add_row(size_t first_cell, size_t end_cell, bool is_cut_short);
+  [[nodiscard]] std::string ragged_hint(std::string_view row, size_t count) const;
   void reject(Marks extent, Problem problem, bool is_cut_short);
   [[nodiscard]] Marks cell(size_t i) const {
     return index_.has_quotes ? unquoted_[i] : load<Marks>(&index_.marks[i]);

@@ -1,10 +1,16 @@
 #include "formats/csv/sniff.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <ranges>
 #include <set>
 #include <span>
 
 #include "core/strings.h"
+#include "formats/csv/csv_decoder.h"
+#include "formats/csv/preamble.h"
+#include "formats/text/line.h"
 #include "formats/text/text_file.h"
 #include "values/number.h"
 
@@ -14,7 +20,10 @@ namespace {
 using Records = std::span<const SplitRecord>;
 
 constexpr size_t kMostRecords = 200;
+constexpr size_t kMostFields = 500'000;
 constexpr size_t kMostTitles = 8;
+constexpr const char* kTitleHint =
+    "say which with --skip-rows N (0 if it is the header, then with --delimiter if need be)";
 
 /// The file's first records under one dialect, without blank lines.
 struct Reading {
@@ -27,11 +36,13 @@ struct Reading {
 Reading read_as(std::string_view text, size_t at, const Dialect& dialect, bool may_have_titles) {
   Reading reading{.dialect = dialect};
   std::vector<SplitRecord>& records = reading.records;
-  while (records.size() < kMostRecords) {
+  for (size_t fields = 0; records.size() < kMostRecords && fields < kMostFields;) {
     std::optional<SplitRecord> record = split_record(text, at, dialect);
     if (!record) break;
     at = record->end;
-    if (!record->is_blank()) records.push_back(std::move(*record));
+    if (record->is_blank()) continue;
+    fields += record->fields.size();
+    records.push_back(std::move(*record));
   }
   if (records.empty()) return reading;
 
@@ -51,6 +62,16 @@ Reading read_as(std::string_view text, size_t at, const Dialect& dialect, bool m
     reading.agreement = share(records);
   }
   return reading;
+}
+
+/// As in `1, "Smith, Ann"`.
+bool has_spaced_quotes(const Reading& reading) {
+  const auto is_spaced = [](const SplitField& field) {
+    return !field.quoted && field.text.starts_with(' ') && trim(field.text).starts_with('"');
+  };
+  return reading.dialect.quotes && std::ranges::any_of(reading.records, [&](const auto& record) {
+           return std::ranges::any_of(record.fields, is_spaced);
+         });
 }
 
 /// In order of preference. A tab or a semicolon in every line is rarely an accident; a comma may
@@ -97,19 +118,18 @@ class Sniffer {
     block_ = &block;
     lacks_line_end_ = range.lacks_line_end;
     text_ = block.view(0, block.size());
-    size_t start = skip_lines(0, options_.skip_rows.value_or(0));
-    std::optional<char> named = options_.delimiter;
-    const std::string_view line = text_.substr(start, skip_lines(start, 1) - start);
-    const size_t hint = line.starts_with('"') ? 1 : 0;
-    if (line.size() > hint + 5 && equals_ignoring_case(line.substr(hint, 4), "sep=") &&
-        is_newline(line[std::min(2 * hint + 5, line.size() - 1)])) {
-      named = named.value_or(line[hint + 4]);
-      start += line.size();
+    head_.has_header = options_.header.value_or(true);
+    if (const auto what = other_document(text_); what && !options_.header) {
+      throw Error(fmt::format("this is {}, not delimited text", *what),
+                  "save the table as CSV; --header reads the file as it is");
     }
+    const Preamble preamble = preamble_of(text_, head_.has_header);
+    const std::optional<char> named = options_.delimiter ? options_.delimiter : preamble.delimiter;
+    const size_t start = preamble.size;
 
     Reading reading = best_reading(start, named);
-    if (reading.records.size() < 2 && !range.is_last_block) return std::nullopt;
-    head_.has_header = options_.header.value_or(true);
+    const size_t wanted = text_.size() < kLargestBlindBlock ? 2 : 1;
+    if (reading.records.size() < wanted && !range.is_last_block) return std::nullopt;
     head_.rules = {.semicolons = reading.dialect.delimiter == ';',
                    .decimal = options_.decimal,
                    .date_format = options_.date_format};
@@ -121,14 +141,6 @@ class Sniffer {
   }
 
  private:
-  [[nodiscard]] size_t skip_lines(size_t at, int64_t count) const {
-    for (; count > 0 && at < text_.size(); --count) {
-      at = std::min(text_.find_first_of("\r\n", at), text_.size() - 1);
-      at = after_line_end(text_, at);
-    }
-    return at;
-  }
-
   [[noreturn]] void refuse(size_t position, std::string reason, std::string hint) const {
     const std::string_view line =
         text_.substr(position, text_.find_first_of("\r\n", position) - position);
@@ -151,6 +163,11 @@ class Sniffer {
     for (const Dialect& dialect : candidates(named, usual_, options_.quotes)) {
       if (!text_.contains(dialect.delimiter)) continue;
       Reading reading = read_as(text_, start, dialect, may_have_titles);
+      if (has_spaced_quotes(reading)) {
+        const Dialect spaced{.delimiter = dialect.delimiter, .spaced = true};
+        Reading other = read_as(text_, start, spaced, may_have_titles);
+        if (rank(other) >= rank(reading)) reading = std::move(other);
+      }
       const bool splits_further =
           best && dialect.delimiter == '|' && best->dialect.delimiter == ',' &&
           rank(reading) == rank(*best) &&
@@ -215,17 +232,17 @@ class Sniffer {
     const bool padded = titles[0].fields.size() > 1;
     const bool starts_empty = titles[0].filled() == 1 && trim(titles[0].fields[0].text).empty();
     const bool is_proven = next.over_typed > 0 && (is_header || !padded);
-    if (padded && !is_proven && (!is_header || starts_empty || width == 2)) return 0;
-
     const bool is_set_apart = titles.back().end < table[0].begin || titles.back().filled() == 0;
+    const bool is_doubtful = padded && !is_proven && width == 2;
+    if (padded && !is_proven && (!is_header || starts_empty)) return 0;
+    if (is_doubtful && !is_set_apart) return 0;
+
     const bool is_prose = width > 2 && trim(titles[0].fields[0].text).contains(' ');
     // "Main Street, Flat B" is likelier one value than two names.
     const bool is_phrase = !padded && !is_set_apart && table[0].fields.back().text.starts_with(' ');
-    if (titles.size() > kMostTitles || is_phrase ||
+    if (titles.size() > kMostTitles || is_phrase || is_doubtful ||
         !(is_proven || (is_header && (is_set_apart || is_prose)))) {
-      refuse(
-          titles[0].begin, kLooksLikeTitle,
-          "say which with --skip-rows N (0 if it is the header, then with --delimiter if need be)");
+      refuse(titles[0].begin, kLooksLikeTitle, kTitleHint);
     }
     for (const SplitRecord& title : titles) {
       for (const SplitField& field : title.fields) {
@@ -234,6 +251,29 @@ class Sniffer {
       }
     }
     return titles.size();
+  }
+
+  /// A rule or a second row of names would be read as data, and make every column text.
+  void check_second_row(Records table) {
+    if (is_rule(table[1], table[0])) {
+      refuse(table[1].begin, "this line looks like a rule below the header",
+             "--from fixed-width reads aligned tables, and --header reads it as a row");
+    }
+    const size_t width = table[0].fields.size();
+    if (options_.skip_rows || width < 2 || table[1].fields.size() != width) return;
+    const FirstRow second = judge_first_row(table.subspan(1));
+    if (second.names < width || second.over_typed == 0) return;
+    // A spreadsheet leaves empty all but the first of the cells that a heading spans.
+    const auto is_spanned = [](const SplitField& field) {
+      return !field.quoted && field.text.empty();
+    };
+    if (std::ranges::any_of(table[0].fields | std::views::drop(1), is_spanned)) {
+      refuse(table[0].begin, kLooksLikeTitle, kTitleHint);
+    }
+    if (table.size() > 3) {
+      head_.notices.emplace_back(
+          "the row below the header looks like names too; --skip-rows 1 takes it for the header");
+    }
   }
 
   void describe(Records table, size_t start) {
@@ -255,6 +295,7 @@ class Sniffer {
         head_.notices.emplace_back(kLoneRowNotice);
       }
       if (row.looks_like_data()) refuse(first.begin, kLooksLikeData, kHeaderHint);
+      if (table.size() > 1) check_second_row(table);
     }
     for (const SplitField& field : first.fields) {
       head_.names.emplace_back(!head_.has_header ? ""
@@ -278,19 +319,26 @@ class Sniffer {
 }  // namespace
 
 CsvHead sniff_csv(Source& source, const ReadOptions& options, char usual) {
-  const int64_t start = start_of_text(source);
+  const int64_t skipped = options.skip_rows.value_or(0);
+  const int64_t start = after_skipped_lines(source, skipped);
   TextBlock block;
-  for (size_t size = size_t{64} << 10; size <= kLongestRecord; size *= 4) {
+  for (size_t size = size_t{64} << 10;;) {
     const Range range = read_block(source, start, size, block);
-    if (auto head = Sniffer(options, usual).sniff(block, range)) {
-      // The line end that a last block gets is not in the file.
-      const int64_t real_size = block.size() - (range.lacks_line_end ? 1 : 0);
-      head->first_record = start + std::min(head->first_record, real_size);
-      return std::move(*head);
+    try {
+      if (auto head = Sniffer(options, usual).sniff(block, range)) {
+        // The line end that a last block gets is not in the file.
+        const int64_t real_size = block.size() - (range.lacks_line_end ? 1 : 0);
+        head->first_record = start + std::min(head->first_record, real_size);
+        return std::move(*head);
+      }
+    } catch (Error& error) {
+      if (auto& line = error.problem().line) *line += skipped;
+      throw;
     }
+    const std::string delimiters = options.delimiter ? std::string{*options.delimiter} : "\t;,|";
+    size = longer_block(source, start, size, csv_record_end(delimiters, {.quotes = options.quotes}),
+                        {.hint = kOpenQuoteHint, .line = 1 + skipped});
   }
-  throw Error("the first two records are longer than 256 MB",
-              "if a quote never closes, --no-quotes reads quotes as text");
 }
 
 }  // namespace decant

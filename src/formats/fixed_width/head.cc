@@ -26,14 +26,14 @@ class HeadReader {
   HeadReader(Source& source, const ReadOptions& options)
       : options_(options), start_(after_skipped_lines(source, options.skip_rows.value_or(0))) {
     head_.rules = {.decimal = options.decimal, .date_format = options.date_format};
-    for (size_t size = kSampleBytes;; size *= 4) {
-      if (size > kLongestRecord) throw Error("the first two lines are longer than 256 MB");
+    for (size_t size = kSampleBytes;;) {
       range_ = read_block(source, start_, size, block_);
       lines_.clear();
       for (auto line = line_at(block_, 0); line; line = line_at(block_, line->second)) {
         if (!without_end_spaces(line->first).empty()) lines_.push_back(line->first);
       }
       if (lines_.size() > 1 || range_.is_last_block) break;
+      size = longer_block(source, start_, size, line_end(2), {});
     }
     cutter_.load(block_);
   }
@@ -41,6 +41,8 @@ class HeadReader {
   Head read() {
     head_.first_record = start_;
     head_.has_header = options_.header.value_or(true);
+    if (options_.layout.empty() && options_.widths.empty() && !lines_.empty())
+      require_short_lines();
     const std::optional<Places> ruled = take_ruling();
     if (!options_.layout.empty()) {
       read_by_layout();
@@ -48,7 +50,6 @@ class HeadReader {
       head_.places = places_of_widths(options_.widths);
       read_names();
     } else if (!lines_.empty()) {
-      require_short_lines();
       head_.places = ruled ? *ruled : infer();
       if (head_.places.columns.size() == 1 && head_.ruling.empty()) {
         head_.notices.emplace_back(

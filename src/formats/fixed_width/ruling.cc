@@ -19,8 +19,8 @@ std::string_view without_end_spaces(std::string_view line) {
 }
 
 bool is_rule(std::string_view line) {
-  return outline_of(line).find_first_not_of("-=+|: ") == kNowhere &&
-         (line.contains("--") || line.contains("=="));
+  return (line.contains("--") || line.contains("==")) &&
+         outline_of(line).find_first_not_of("-=+|: ") == kNowhere;
 }
 
 bool underlines(std::string_view rule, std::string_view header) {

@@ -19,6 +19,7 @@
 #include "formats/hive/split.h"
 #include "formats/hive/table.h"
 #include "formats/hive/text_decoders.h"
+#include "formats/text/field_count.h"
 #include "formats/text/header.h"
 #include "formats/text/line.h"
 #include "formats/text/text_reader.h"
@@ -80,11 +81,14 @@ void require_readable(const HiveMetadata& properties, const HiveDialect& dialect
 /// The fields of the line at `offset`; none if the text has ended.
 std::vector<std::string> fields_at(Source& source, int64_t offset, const HiveDialect& dialect) {
   TextBlock block;
-  for (size_t size = kHeadBytes; size <= kLongestRecord; size *= 4) {
+  for (size_t size = kHeadBytes;; size = longer_block(source, offset, size, line_end(), {})) {
     const bool is_last = read_block(source, offset, size, block).is_last_block;
     const auto line = line_at(block, 0);
     if (!line && is_last) return {};
     if (!line) continue;
+    if (std::ranges::count(line->first, dialect.delimiters[0]) >= kMostTextFields) {
+      throw Error(too_many_fields());
+    }
     const Marks marks{.end = static_cast<int32_t>(line->first.size())};
     Parts parts;
     split_cells(cells_at(block.text(), {&marks, 1}), dialect.delimiters[0], dialect.escape, parts);
@@ -95,7 +99,6 @@ std::vector<std::string> fields_at(Source& source, int64_t offset, const HiveDia
     }
     return fields;
   }
-  throw Error("a record is longer than 256 MB");
 }
 
 /// Leaves out of the plan the columns that lie in the files' paths.
@@ -202,6 +205,17 @@ bool is_header(std::string line, const arrow::Schema& table, char delimiter) {
 }
 
 }  // namespace
+
+bool has_magic_as_first_field(Source& source, const FileName& name) {
+  const bool may_be_hive =
+      name.format == nullptr || name.extension == "txt" || name.extension == "hive";
+  if (!may_be_hive || source.read_text(0, 4).find('\1') != 3) return false;
+  // Each of those headers has a zero, or is in the middle of Avro's schema.
+  const std::string head = source.read_text(0, kHeadBytes);
+  const std::string_view start = utf8_prefix(head, kHeadBytes / 2);
+  return head.find('\n', 5) != std::string::npos && !head.contains('\0') &&
+         !head.contains("avro.") && simdutf::validate_utf8(start.data(), start.size());
+}
 
 bool is_hive_text(Source& source, const FileName& name, const ReadOptions& options) {
   if (name.format != nullptr && !name.format->delimiter) return false;

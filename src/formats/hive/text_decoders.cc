@@ -15,6 +15,7 @@
 #include "core/strings.h"
 #include "formats/hive/rows.h"
 #include "formats/hive/table.h"
+#include "formats/text/slots.h"
 #include "schema/carry.h"
 #include "schema/cast.h"
 #include "values/null_columns.h"
@@ -36,6 +37,7 @@ class LinesDecoder : public RecordDecoder {
   Taken take(const Range& range) final {
     Taken taken{.end = range.begin};
     const int32_t size = block_->size();
+    const size_t run = std::min(HiveParser::kRun, kSlotsAtOnce / (width() + 1) + 1);
     auto piece = static_cast<int32_t>(piece_bytes(width()));
     while (taken.rows < range.most_rows && taken.end < std::min(range.stop, size)) {
       const int32_t piece_end = std::min(size, taken.end + piece);
@@ -43,8 +45,8 @@ class LinesDecoder : public RecordDecoder {
           find_lines(taken.end, piece_end, range.stop, range.most_rows - taken.rows);
       if (end == taken.end && piece_end == size) break;
       if (end == taken.end) piece *= 2;
-      for (size_t first = 0; first < lines_.size(); first += HiveParser::kRun) {
-        const size_t count = std::min(HiveParser::kRun, lines_.size() - first);
+      for (size_t first = 0; first < lines_.size(); first += run) {
+        const size_t count = std::min(run, lines_.size() - first);
         const Cells rows = cells_at(block_->text(), std::span(lines_).subspan(first, count));
         grid_.cut(rows);
         if (range.lacks_line_end) refuse_cut_row(rows);

@@ -6,6 +6,7 @@
 #include "core/strings.h"
 #include "formats/json/document.h"
 #include "formats/json/json_records.h"
+#include "formats/text/field_count.h"
 #include "formats/text/text_reader.h"
 
 namespace decant {
@@ -21,6 +22,7 @@ struct Head {
   char opener = '{';
   bool first_is_one_line = true;
   bool is_only_record = false;
+  bool is_followed = false;  // The first record, by more text.
   std::vector<std::string> first_keys;
   std::string array_key;  // A member of the first record that is an array of objects.
 };
@@ -30,7 +32,7 @@ void read_first_keys(JsonText& text, int32_t position, Head& head) {
     std::string_view key;
     at = text.read_key(at, key);
     if (at == kFailed) return at;
-    head.first_keys.emplace_back(key);
+    if (std::ssize(head.first_keys) <= kMostTextFields) head.first_keys.emplace_back(key);
     at = text.skip_space(at);
     if (head.array_key.empty() && text[at] == '[' && text[text.skip_space(at + 1)] == '{') {
       head.array_key = key;
@@ -39,12 +41,24 @@ void read_first_keys(JsonText& text, int32_t position, Head& head) {
   });
 }
 
+/// Goes far enough for the keys of a wide table's first record. Returns whether the file ends
+/// there.
+bool load_head(Source& source, int64_t offset, TextBlock& block, JsonText& text) {
+  for (size_t size = kHeadSize;; size *= 4) {
+    const bool is_whole = read_block(source, offset, size, block).is_last_block;
+    text.load(block);
+    if (is_whole || size >= kLargestBlindBlock || text.skip_value(text.skip_space(0)) != kFailed ||
+        !text.was_cut()) {
+      return is_whole;
+    }
+  }
+}
+
 Head read_head(Source& source, int64_t offset) {
   constexpr int kEnoughRecords = 64;
   TextBlock block;
-  const bool is_whole = read_block(source, offset, kHeadSize, block).is_last_block;
   JsonText text;
-  text.load(block);
+  const bool is_whole = load_head(source, offset, block, text);
   int32_t position = text.skip_space(0);
   Head head{.opener = text[position]};
   if (head.opener == '{') read_first_keys(text, position, head);
@@ -60,6 +74,7 @@ Head read_head(Source& source, int64_t offset) {
     if (end == kFailed) break;
     head.bytes = end;
     position = text.skip_space(end);
+    head.is_followed |= position < text.size();
     if (text[position] == ',') position = text.skip_space(position + 1);
   }
   head.is_only_record = head.count == 1 && is_whole && position >= text.size();
@@ -170,8 +185,9 @@ std::unique_ptr<Reader> open_json(const ReadRequest& request, bool expect_lines)
 
   Typing& typing = request.text_inputs.typing("json");
   // Records that all have thousands of keys are a wide table; one such document is a map.
-  if (!head.is_only_record || in_array || expect_lines) {
-    typing.allow_columns(2 * static_cast<int>(head.first_keys.size()));
+  const int64_t keys = std::ssize(head.first_keys);
+  if ((head.is_followed || in_array || expect_lines) && keys <= kMostTextFields) {
+    typing.allow_columns(static_cast<int>(std::min(2 * keys, kMostTextFields)));
   }
   const bool is_document = !in_array && !expect_lines && (head.is_only_record || head.count == 0);
   if (is_document && !head.array_key.empty()) {

@@ -3,6 +3,9 @@
 #include <algorithm>
 
 #include "core/strings.h"
+#include "formats/json/slips.h"
+#include "formats/json/value_end.h"
+#include "formats/text/slots.h"
 #include "values/json_decoder.h"
 
 namespace decant {
@@ -26,6 +29,7 @@ class JsonRecords final : public RecordDecoder {
     const ColumnChoice& choice = typing.choice();
     if (context.is_surveying() || choice.rows_only) return;
     const bool whole = choice.declared ? plan.declares_whole_records : typing.has_whole_records();
+    bytes_at_once_ = 2 * items_at_once(*typing.batch_schema());
     TextRules rules = plan.rules;
     rules.dropped_keys = context.dropped_keys();
     if (whole && !typing.columns().empty()) {
@@ -53,6 +57,8 @@ class JsonRecords final : public RecordDecoder {
     return take_records(range);
   }
 
+  [[nodiscard]] RecordEnd record_end() const override { return json_value_end(); }
+
   [[nodiscard]] int64_t slots() const override { return decoder_ ? decoder_->slots() : 0; }
 
   arrow::ArrayDataVector finish_batch() override {
@@ -69,6 +75,7 @@ class JsonRecords final : public RecordDecoder {
     const bool was_surveying = context_.is_surveying();
     extents_.clear();
     Taken taken{.end = range.begin};
+    int64_t next_look = range.begin + bytes_at_once_;
     while (taken.rows < range.most_rows && find_record(range, taken)) {
       const int32_t begin = taken.end;
       const bool is_sound = !context_.takes_rejects() || check_ahead(begin);
@@ -82,8 +89,20 @@ class JsonRecords final : public RecordDecoder {
       }
       taken.end = end;
       state_ = State::kAfterRecord;
+      if (end < next_look) continue;
+      if (is_full(begin, end)) break;
+      next_look = end + bytes_at_once_;
     }
     return taken;
+  }
+
+  /// Whether the batch should end with this record.
+  bool is_full(int32_t begin, int32_t end) {
+    if (context_.is_surveying()) return false;
+    const int64_t count = slots();
+    if (const auto problem = sparseness_problem(count, end - begin))
+      context_.refuse(begin, *problem);
+    return count >= kSlotsAtOnce;
   }
 
   /// Moves to the start of the next record, if it is this part's and in this block.
@@ -131,7 +150,7 @@ class JsonRecords final : public RecordDecoder {
       return decoder_ ? decoder_->decode(text_, position) : text_.skip_value(position);
     }
 
-    return context_.shape().survey(text_, position, plan_.rules);
+    return context_.shape().survey(text_, position, plan_.rules, added_keys_);
   }
 
   /// After a record failed: where to go on, or kFailed if the block must be longer.
@@ -151,6 +170,10 @@ class JsonRecords final : public RecordDecoder {
   int32_t set_bad_line_aside(int32_t begin, const Range& range) {
     if (text_.was_cut() && !range.is_last_block) return kFailed;
     const JsonText::Failure failure = text_.failure();
+    if (!plan_.in_array && !context_.takes_rejects() && text_[begin] == ',') {
+      context_.refuse(begin, {.reason = "a comma follows a record that is in no array",
+                              .hint = "put [ and ] around the records, or leave the commas out"});
+    }
     const std::string_view rest = text_.view(begin, text_.size());
     const size_t length = rest.find_first_of("\r\n");
     const bool runs_out =
@@ -182,7 +205,7 @@ class JsonRecords final : public RecordDecoder {
 
   void refuse_at(int32_t position, std::string_view reason) {
     const std::string_view rest = utf8_prefix(text_.view(position, text_.size()), 40);
-    context_.refuse(position, {.reason = std::string(reason),
+    context_.refuse(position, {.reason = std::string(name_slip(rest).value_or(reason)),
                                .hint = plan_.by_lines ? "--rejects FILE sets bad lines aside" : "",
                                .text = std::string(rest.substr(0, rest.find_first_of("\r\n")))});
   }
@@ -208,6 +231,8 @@ class JsonRecords final : public RecordDecoder {
   State state_;
   bool watches_keys_ = false;
   int32_t checked_until_ = 0;
+  int64_t added_keys_ = 0;
+  int64_t bytes_at_once_ = INT32_MAX;  // Between two looks at the slots.
   JsonText text_;
   std::unique_ptr<JsonDecoder> decoder_;
   Buffer<Marks> extents_;  // Of the rows since the last flush.

@@ -15,7 +15,7 @@ class Walker {
  public:
   /// `line` is that of `offset`.
   Walker(Source& source, int64_t offset, int64_t line = 1)
-      : source_(source), block_offset_(offset), block_line_(line) {
+      : source_(source), start_(offset), block_offset_(offset), block_line_(line) {
     reload();
   }
 
@@ -50,6 +50,7 @@ class Walker {
   void reload();
 
   Source& source_;
+  int64_t start_;
   int64_t block_offset_;
   int64_t block_line_;
   size_t size_ = size_t{64} << 10;

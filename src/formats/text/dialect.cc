@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/strings.h"
+#include "formats/text/field_count.h"
 
 namespace decant {
 namespace {
@@ -33,6 +34,10 @@ std::optional<SplitRecord> split_record(std::string_view text, size_t begin,
                                         const Dialect& dialect) {
   SplitRecord record{.begin = begin};
   for (size_t at = begin; at < text.size(); ++at) {
+    if (dialect.spaced) {
+      const size_t filled = text.find_first_not_of(' ', at);
+      if (filled != std::string_view::npos && text[filled] == '"') at = filled;
+    }
     SplitField field{.quoted = dialect.quotes && text[at] == '"'};
     if (field.quoted && !take_quoted(text, at, field.text)) return std::nullopt;
     const size_t start = at;
@@ -46,7 +51,9 @@ std::optional<SplitRecord> split_record(std::string_view text, size_t begin,
       record.has_stray_quote |= dialect.quotes && rest.contains('"');
       field.text = rest;
     }
-    if (!dialect.runs || field.quoted || !rest.empty()) record.fields.push_back(std::move(field));
+    const bool is_field = !dialect.runs || field.quoted || !rest.empty();
+    if (is_field && std::ssize(record.fields) <= kMostTextFields)
+      record.fields.push_back(std::move(field));
     if (is_newline(text[at])) {
       record.end = after_line_end(text, at);
       return record;

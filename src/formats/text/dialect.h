@@ -11,7 +11,8 @@ namespace decant {
 struct Dialect {
   char delimiter = ',';
   bool quotes = true;
-  bool runs = false;  ///< Delimiters in a row count as one, as between aligned columns.
+  bool runs = false;    ///< Delimiters in a row count as one, as between aligned columns.
+  bool spaced = false;  ///< Spaces may stand before a field's opening quote.
 };
 
 struct SplitField {
@@ -21,8 +22,8 @@ struct SplitField {
 
 struct SplitRecord {
   size_t begin = 0;
-  size_t end = 0;  ///< After its line end.
-  std::vector<SplitField> fields;
+  size_t end = 0;                     ///< After its line end.
+  std::vector<SplitField> fields;     ///< At most one more than a table may have.
   bool has_stray_quote = false;       ///< One inside an unquoted field.
   bool has_text_after_quote = false;  ///< Which leaves the field without a meaning.
 

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "core/strings.h"
+#include "formats/text/field_count.h"
 #include "formats/text/text_inputs.h"
 #include "schema/hive_schema.h"
 
@@ -90,6 +91,7 @@ Typing& typing_of_cells(const ReadRequest& request) {
 }
 
 CellPlan enter_columns(const Header& head, const ReadRequest& request) {
+  if (std::ssize(head.names) > kMostTextFields) throw Error(too_many_fields());
   size_t named = head.names.size();
   while (head.has_header && named > 1 && head.names[named - 1].empty()) --named;
   const std::vector<std::string> keys = column_keys(head, named, request);

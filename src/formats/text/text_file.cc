@@ -11,6 +11,8 @@ namespace decant {
 namespace {
 
 constexpr const char* kEncodingHint = "name its encoding, such as --encoding windows-1252";
+/// Ctrl-Z, which `copy` and old editors put after the text.
+constexpr char kDosEndMark = '\x1A';
 
 }  // namespace
 
@@ -19,6 +21,7 @@ Range read_block(Source& source, int64_t offset, size_t size, TextBlock& block) 
   size_t count = source.read_at(offset, {text, size + 1});
   Range range{.is_last_block = count <= size};
   if (range.is_last_block) {
+    if (count > 0 && text[count - 1] == kDosEndMark) --count;
     range.lacks_line_end = count > 0 && !is_newline(text[count - 1]);
     if (range.lacks_line_end) text[count++] = '\n';
   } else if (text[size - 1] != '\r' || text[size] != '\n') {
@@ -54,7 +57,7 @@ int64_t start_of_text(Source& source) {
   if (head.size() >= 4 &&
       2 * static_cast<size_t>(std::ranges::count(head, '\0')) + 1 >= head.size()) {
     throw Error(Problem{.reason = "the text is not UTF-8: it has many zero bytes",
-                        .hint = "name its encoding, such as --encoding utf-16le",
+                        .hint = "name its encoding, such as --encoding utf-16le or utf-32",
                         .line = 1});
   }
   return head.starts_with("\xEF\xBB\xBF") ? 3 : 0;

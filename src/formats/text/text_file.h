@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "decant/error.h"
+#include "formats/text/long_record.h"
 #include "formats/text/typing.h"
 #include "io/source.h"
 #include "values/cells.h"
@@ -73,6 +74,8 @@ class RecordDecoder {
   virtual ~RecordDecoder() = default;
   virtual void load(TextBlock& block) = 0;
   virtual Taken take(const Range& range) = 0;
+  /// For the record that the last `take` stopped before.
+  [[nodiscard]] virtual RecordEnd record_end() const { return line_end(); }
   /// How many values, nulls included, the current batch has.
   [[nodiscard]] virtual int64_t slots() const = 0;
   /// An array for each of the typing's columns.

@@ -6,6 +6,8 @@
 
 #include "core/check.h"
 #include "core/strings.h"
+#include "formats/text/fuzzing.h"
+#include "formats/text/slots.h"
 #include "values/byte_scan.h"
 
 namespace decant {
@@ -32,7 +34,8 @@ TextPart::TextPart(TextReader& reader, int64_t begin, int64_t end)
 size_t TextPart::usual_block_size() const {
   // Enough rows that what each column costs for each block does not show.
   return std::clamp(static_cast<size_t>(256 * reader_.layout_.bytes_per_record), kSmallestBlock,
-                    kLargestUsualBlock);
+                    kLargestUsualBlock) /
+         kFuzzingScale;
 }
 
 std::optional<int64_t> TextPart::guess_start(TextBlock& block) const {
@@ -50,6 +53,8 @@ void TextPart::decode(const BatchSink& sink) {
                                  : typing().decided_evidence(),
              .surroundings = first_surroundings_};
   batch_rows_ = 0;
+  const int64_t arrays = surveying_ ? 0 : count_arrays(typing().batch_schema()->fields());
+  most_batch_rows_ = std::clamp<int64_t>(kSlotsAtOnce / (arrays + 1), 1, kBatchRows);
   dropped_rows_.clear();
 
   TextBlock block;
@@ -71,19 +76,19 @@ void TextPart::read_records(TextBlock& block, const BatchSink& sink) {
     Range range = read_block(*reader_.source_, offset, size, block);
     range.stop = static_cast<int32_t>(std::clamp<int64_t>(end_ - offset, 0, INT32_MAX));
     block_lines_ = result_.lines;
+    counted_ = {};
     decoder->load(block);
     if (!take_block(*decoder, range, sink)) break;
 
     if (result_.position > offset) {
+      check_passed_over(*reader_.source_, offset - end_);
       size = size > usual_block_size() && 2 * (result_.position - offset) > block.size() ? size : 0;
     } else if (!known_start_ && size >= kLongestGuessedRecord) {
       result_.start.reset();
       return;
-    } else if (size >= kLongestRecord) {
-      refuse(0,
-             {.reason = "a record is longer than 256 MB", .hint = reader_.layout_.too_long_hint});
     } else {
-      size = std::min(4 * size, kLongestRecord);
+      size = longer_block(*reader_.source_, offset, size, decoder->record_end(),
+                          {.hint = reader_.layout_.too_long_hint, .line = line_at(0)});
     }
   }
   send_batch(*decoder, sink);
@@ -92,7 +97,7 @@ void TextPart::read_records(TextBlock& block, const BatchSink& sink) {
 bool TextPart::take_block(RecordDecoder& decoder, Range range, const BatchSink& sink) {
   for (;;) {
     surveying_ |= !typing().converts();
-    range.most_rows = std::min(most_rows_ - result_.rows, kBatchRows - batch_rows_);
+    range.most_rows = std::min(most_rows_ - result_.rows, most_batch_rows_ - batch_rows_);
     const Taken taken = decoder.take(range);
     check_text(range.begin, taken.end);
     result_.position += taken.end - range.begin;
@@ -106,8 +111,8 @@ bool TextPart::take_block(RecordDecoder& decoder, Range range, const BatchSink& 
     if (result_.reached_end || taken.reason == Taken::Reason::kStop || result_.rows == most_rows_) {
       return false;
     }
-    if (surveying_ || batch_rows_ == kBatchRows || result_.position - batch_start_ >= kBatchBytes ||
-        decoder.slots() >= kBatchSlots) {
+    if (surveying_ || batch_rows_ == most_batch_rows_ ||
+        result_.position - batch_start_ >= kBatchBytes || decoder.slots() >= kBatchSlots) {
       send_batch(decoder, sink);
     }
     if (taken.rows < range.most_rows) return true;
@@ -151,7 +156,12 @@ bool TextPart::report_miss() {
 }
 
 int64_t TextPart::line_at(int32_t position) {
-  return 1 + block_lines_ + lines_before(*block_, position);
+  // Bad rows come nearly in order, and there may be one on every line.
+  if (position < counted_.position) counted_ = {};
+  position = std::min(position, block_->size());
+  counted_.lines += tally_text(block_->view(counted_.position, position)).line_ends;
+  counted_.position = position;
+  return 1 + block_lines_ + counted_.lines;
 }
 
 void TextPart::reject(int32_t begin, int32_t end, Problem problem, std::optional<int64_t> row) {

@@ -79,6 +79,11 @@ class TextPart final : public Part, public PartContext {
 
   const TextBlock* block_ = nullptr;
   int64_t block_lines_ = 0;  // The part's lines before the block.
+  struct {
+    int32_t position = 0;
+    int64_t lines = 0;
+  } counted_;  // In the block.
+  int64_t most_batch_rows_ = 0;
   int64_t batch_rows_ = 0;
   int64_t batch_start_ = 0;
   std::set<int64_t> dropped_rows_;

@@ -4,13 +4,16 @@
 
 #include <algorithm>
 
+#include "core/strings.h"
+#include "formats/text/field_count.h"
+#include "formats/text/fuzzing.h"
 #include "formats/text/text_part.h"
 #include "io/transcode.h"
 
 namespace decant {
 namespace {
 
-constexpr int64_t kSmallestPart = int64_t{128} << 10;
+constexpr int64_t kSmallestPart = (int64_t{128} << 10) / kFuzzingScale;
 constexpr int64_t kSurveyPart = int64_t{4} << 20;
 /// A part of a stream stays in memory until it is committed.
 constexpr int64_t kLargestStreamPart = int64_t{32} << 20;
@@ -24,6 +27,28 @@ int64_t even_part_size(int64_t total, int64_t wanted, int threads) {
   const int64_t most = std::clamp(total / kSurveyPart, count, 4 * count);
   return std::max<int64_t>(divide_up(total, std::min(divide_up(count, threads) * threads, most)),
                            1);
+}
+
+/// Also checks that the text up to `end` is UTF-8.
+int64_t count_lines(Source& source, int64_t end) {
+  constexpr int64_t kPiece = int64_t{1} << 20;
+  int64_t lines = 0;
+  TextBlock block;
+  for (int64_t at = 0; at < end; at += block.size()) {
+    const std::string text = source.read_text(at, std::min(end - at, kPiece + 1));
+    std::string_view piece = utf8_prefix(text, kPiece);
+    if (piece.size() < text.size() && piece.ends_with('\r')) piece.remove_suffix(1);
+    if (piece.empty()) break;
+    block.assign(piece);
+    try {
+      require_utf8(block, 0, block.size());
+    } catch (Error& error) {
+      error.problem().line = lines + error.problem().line.value_or(1);
+      throw;
+    }
+    lines += lines_before(block, block.size());
+  }
+  return lines;
 }
 
 }  // namespace
@@ -41,10 +66,7 @@ TextReader::TextReader(const ReadRequest& request, std::shared_ptr<Source> sourc
       typing_(typing),
       file_(std::move(file)),
       layout_(file_->layout()) {
-  TextBlock head;
-  head.assign(source_->read_text(0, layout_.first_record));
-  require_utf8(head, 0, head.size());
-  first_line_ += lines_before(head, head.size());
+  first_line_ += count_lines(*source_, layout_.first_record);
   inputs_.add_reader(*this);
   if (is_file_) source_->forget();
 }
@@ -97,7 +119,14 @@ void TextReader::start(const PartSize& size) {
   const auto for_bytes = static_cast<double>(size.bytes * layout_.bytes_per_value_byte);
   part_bytes_ = std::max(static_cast<int64_t>(std::min(for_rows, for_bytes)), kSmallestPart);
   if (typing_.converts()) {
-    const int64_t rows = size.slots / (count_arrays(batch_schema()->fields()) + 1);
+    const int64_t arrays = count_arrays(batch_schema()->fields());
+    if (arrays > kMostTextFields) {
+      throw Error(Problem{
+          .reason = too_many_fields().reason,
+          .hint = "--select reads some, and --cast COLUMN=json keeps a nested column as text",
+          .file = name_});
+    }
+    const int64_t rows = size.slots / (arrays + 1);
     const double for_slots = std::max(static_cast<double>(rows) * layout_.bytes_per_record, 4096.0);
     part_bytes_ = static_cast<int64_t>(std::min(static_cast<double>(part_bytes_), for_slots));
   }

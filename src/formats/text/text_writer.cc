@@ -1,6 +1,10 @@
 #include "formats/text/text_writer.h"
 
+#include <arrow/type.h>
+
 #include <mutex>
+
+#include "formats/text/field_count.h"
 
 namespace decant {
 namespace {
@@ -135,6 +139,9 @@ PrintRows joined_rows(std::vector<PrinterPtr> columns, std::string_view suffix) 
 }
 
 std::unique_ptr<Writer> make_text_writer(const WriteRequest& request, TextLayout layout) {
+  if (count_arrays(request.stored->fields()) > kMostTextFields) {
+    throw Error(too_many_fields().reason, "text of more would not read back; --select writes some");
+  }
   return std::make_unique<TextWriter>(request, std::move(layout));
 }
 

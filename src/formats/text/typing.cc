@@ -10,6 +10,7 @@
 
 #include "core/strings.h"
 #include "formats/text/field_count.h"
+#include "formats/text/fuzzing.h"
 #include "schema/carry.h"
 #include "schema/field_path.h"
 #include "schema/numbered.h"
@@ -18,7 +19,7 @@
 namespace decant {
 namespace {
 
-constexpr int64_t kSmallestSample = int64_t{512} << 10;
+constexpr int64_t kSmallestSample = (int64_t{512} << 10) / kFuzzingScale;
 
 SchemaPtr schema_of(const std::vector<TextColumn>& columns, bool with_spellings = false) {
   arrow::FieldVector fields;
@@ -117,9 +118,10 @@ void Typing::add(const Shape& evidence, int64_t rows, int64_t bytes) {
 
 bool Typing::merge(const Shape& evidence) {
   if (!shape_.merge(evidence)) return false;
-  if (arrange_ != nullptr && count_fields(shape_) > kMostGatheredFields) {
+  if (arrange_ != nullptr && shape_.count_fields() > kMostTextFields) {
     throw Error(too_many_names(""));
   }
+  shape_.check_size();
   return true;
 }
 

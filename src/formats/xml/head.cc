@@ -18,6 +18,8 @@ constexpr size_t kUsualHead = size_t{1} << 20;
 constexpr size_t kLargestHead = size_t{16} << 20;
 /// What a block needs of the DTD is parsed again for it.
 constexpr size_t kLargestDoctype = size_t{1} << 20;
+/// The outline ends at so many different paths, as it does at an error.
+constexpr size_t kMostOutlined = 200'000;
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 /// The end of the XML declaration; without one, of the byte order marks, which some tools double.
@@ -80,6 +82,7 @@ class HeadParser final : public Parser {
   }
 
   int add(std::string_view name, int parent) {
+    if (head.elements.size() == kMostOutlined) throw Error("the outline is full");
     head.elements.push_back({.name = std::string(name), .parent = parent});
     last_parents_.push_back(0);
     return static_cast<int>(head.elements.size()) - 1;

@@ -52,6 +52,24 @@ Problem problem_of(XML_Error code) {
   }
 }
 
+/// Names the cause of a character that expat did not expect at `at`, and moves `at` back to it.
+std::optional<Problem> slip_before(std::string_view text, int32_t& at) {
+  const std::string_view before = text.substr(0, at);
+  const size_t mark = before.find_last_of("&<>;\"'= \t\r\n");
+  if (mark != std::string_view::npos && before[mark] == '&') {
+    at = static_cast<int32_t>(mark);
+    return Problem{.reason = "an '&' that starts no entity must be written &amp;"};
+  }
+  if (before.ends_with('<')) {
+    --at;
+    return Problem{.reason = "a '<' that starts no tag must be written &lt;"};
+  }
+  if (trim(before).ends_with('=') && before.rfind('<') + 1 > before.rfind('>') + 1) {
+    return Problem{.reason = "an attribute's value takes straight quotes"};
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Parser::Parser(bool checks_prefixes)
@@ -161,6 +179,13 @@ Failure Parser::failure(std::string_view text) const {
     const XML_Error code = XML_GetErrorCode(expat_);
     const bool is_junk = root_has_ended_ && code == XML_ERROR_INVALID_TOKEN;
     failure.problem = problem_of(is_junk ? XML_ERROR_JUNK_AFTER_DOC_ELEMENT : code);
+    if (code == XML_ERROR_UNDEFINED_ENTITY && !has_doctype_) {
+      failure.problem.hint =
+          "XML lacks HTML's entities: write the character, or its number, such as &#160; for "
+          "&nbsp;";
+    } else if (code == XML_ERROR_INVALID_TOKEN && !is_junk) {
+      failure.problem = slip_before(text, failure.position).value_or(failure.problem);
+    }
   } catch (const Error& error) {
     failure.problem = error.problem();
   }

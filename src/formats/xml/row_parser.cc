@@ -14,6 +14,7 @@ constexpr const char* kAfterRoot = "<root/>";
 
 /// The next part guesses that it starts at a row, so a part goes this far to end at one.
 constexpr int32_t kLongestGap = 32 << 10;
+constexpr int32_t kMostNewNames = 200'000;
 /// More than are shown.
 constexpr size_t kMostNotices = 32;
 constexpr size_t kMostNoted = 1024;
@@ -28,10 +29,12 @@ RowParser::RowParser(const Plan& plan, PartContext& context, Tape& tape, bool is
   open_tags_ = context.surroundings().empty() ? plan.usual_tags : context.surroundings();
 }
 
-Taken RowParser::take(const TextBlock& block, const Range& range) {
+Taken RowParser::take(const TextBlock& block, const Range& range, int64_t most_nodes) {
   tape_.clear();
   text_ = block.text();
   range_ = range;
+  most_nodes_ = most_nodes;
+  is_full_ = false;
   taken_ = {.end = range.begin};
   outers_.clear();
   outer_ = kNone;
@@ -53,8 +56,7 @@ Taken RowParser::take(const TextBlock& block, const Range& range) {
   taken_.rows = std::ssize(tape_.rows);
   if (taken_.end > range.begin) open_tags_ = open_tags();
   context_.surroundings() = open_tags_ == plan_.usual_tags ? "" : open_tags_;
-  if (range.is_last_block && taken_.reason == Taken::Reason::kMore &&
-      taken_.rows < range.most_rows) {
+  if (range.is_last_block && taken_.reason == Taken::Reason::kMore && !is_full_) {
     taken_.end = block.size();
   }
   return taken_;
@@ -156,6 +158,8 @@ void RowParser::note_left_out(std::string_view attribute) {
 
 void RowParser::on_start(const char* name, const char** attributes) {
   const int32_t number = tape_.names.number(name, /*is_attribute=*/false);
+  if (number - known_names_ > kMostNewNames)
+    throw Error("over 200,000 different names lie in or before one row");
   if (inners_.empty() && !start_outside(number, attributes)) return;
   const auto index = static_cast<int32_t>(tape_.nodes.size());
   if (!inners_.empty()) {
@@ -218,8 +222,10 @@ void RowParser::on_end() {
 
   pause_at(range_.begin + end_position());
   ++rows_;
+  known_names_ = tape_.names.size();
   tape_.rows.push_back({.node = index, .begin = row_begin_, .end = taken_.end});
-  if (std::ssize(tape_.rows) == range_.most_rows) stop();
+  is_full_ = std::ssize(tape_.rows) == range_.most_rows || std::ssize(tape_.nodes) >= most_nodes_;
+  if (is_full_) stop();
 }
 
 void RowParser::on_text(std::string_view text) {

@@ -36,8 +36,10 @@ class RowParser final : Parser {
  public:
   RowParser(const Plan& plan, PartContext& context, Tape& tape, bool is_at_root);
 
-  /// Fills the tape anew.
-  Taken take(const TextBlock& block, const Range& range);
+  /// Fills the tape anew, and stops at the row that brings it to `most_nodes`.
+  Taken take(const TextBlock& block, const Range& range, int64_t most_nodes);
+  /// Whether the block ended inside a row.
+  [[nodiscard]] bool is_in_row() const { return !inners_.empty(); }
 
  private:
   /// An element outside the rows.
@@ -79,11 +81,13 @@ class RowParser final : Parser {
   std::set<uint64_t> noted_;  // Hashes of paths that need no second look.
   Names notices_;
   int64_t rows_ = 0;
+  int32_t known_names_ = 0;                // At the end of the last row.
   std::map<uint64_t, int64_t> sightings_;  // By a path's hash: the rows before its last element.
 
   // For one call of `take`.
   const char* text_ = nullptr;
   Range range_;
+  int64_t most_nodes_ = 0;
   Taken taken_;
   std::vector<Outer> outers_;
   int32_t outer_ = kNone;
@@ -93,6 +97,7 @@ class RowParser final : Parser {
   std::vector<Inner> inners_;
   std::optional<uint64_t> sighting_;  // Since the last pause, so it may be parsed again.
   int32_t row_begin_ = 0;
+  bool is_full_ = false;
   bool has_cdata_ = false;
   Names row_nil_names_;
 };

@@ -10,6 +10,8 @@
 namespace decant::xml {
 namespace {
 
+constexpr std::string_view kSpreadsheetNamespace = "urn:schemas-microsoft-com:office:spreadsheet";
+
 std::string path_text(const Head& head, int element) {
   return "/" + join(head.path_of(element), "/");
 }
@@ -59,6 +61,11 @@ bool names_a_row(const Outline& parent, const Outline& child) {
 /// The element that is a row, or -1 for a root with nothing in it.
 int guess_row(const Head& head, std::string& notice) {
   const Outline& root = head.elements[0];
+  const auto own_namespace = head.namespaces.find("xmlns");
+  if (own_namespace != head.namespaces.end() && own_namespace->second == kSpreadsheetNamespace) {
+    throw Error("this is Excel's XML Spreadsheet 2003, whose rows are cells without names",
+                "save the sheet as CSV; --row Row reads each row as a list of its cells");
+  }
   std::vector<int> records = repeating(head, /*records=*/true);
   const std::vector<int> leaves = repeating(head, /*records=*/false);
   const bool wraps_one = only_wraps(root) && head.elements[1].count == 1;

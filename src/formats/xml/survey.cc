@@ -33,7 +33,7 @@ void survey_node(const Plan& plan, const Tape& tape, const Node& node, Shape& sh
     const std::string& key = tape.names[member.name].key;
     const int index = shape.keys.find(key, 0);
     const bool is_known = index != MemberIndex::kUnknown;
-    if (!is_known && ++fields > kMostGatheredFields) throw Error(too_many_names(""));
+    if (!is_known && ++fields > kMostTextFields) throw Error(too_many_names(""));
     Shape& child = is_known ? shape.children[index] : shape.member(key, 0);
     if (member.kind == Node::Kind::kEmptyList || (is_known && shape.keys.was_read(index))) {
       child.facts |= kRepeats;
@@ -88,7 +88,7 @@ void survey(const Plan& plan, const Tape& tape, Shape& rows, int64_t& fields) {
 Shape arranged(const Shape& rows) {
   if (rows.kinds == 0) return {};
   Shape columns = arranged_element(rows, "", /*is_row=*/true);
-  if (count_fields(columns) > kMostFields) throw Error(too_many_names(""));
+  if (columns.count_fields() > kMostFields) throw Error(too_many_names(""));
   return columns;
 }
 

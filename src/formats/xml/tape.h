@@ -73,6 +73,7 @@ class NameTable {
     last_ = &name;
     return expected;
   }
+  [[nodiscard]] int32_t size() const { return static_cast<int32_t>(names_.size()); }
   const Name& operator[](int32_t number) const { return *names_[number]; }
 
  private:

@@ -5,9 +5,11 @@
 #include <algorithm>
 
 #include "core/strings.h"
+#include "formats/text/slots.h"
 #include "formats/text/text_reader.h"
 #include "formats/xml/columns.h"
 #include "formats/xml/head.h"
+#include "formats/xml/row_end.h"
 #include "formats/xml/row_parser.h"
 #include "formats/xml/survey.h"
 
@@ -20,15 +22,20 @@ class XmlRecords final : public RecordDecoder {
       : plan_(plan), context_(context), parser_(plan, context, tape_, is_at_root) {
     if (context.is_surveying() || context.typing().choice().rows_only) return;
     columns_ = std::make_unique<Columns>(plan, context, tape_);
+    most_nodes_ = items_at_once(*context.typing().batch_schema());
   }
 
   void load(TextBlock& block) override { block_ = &block; }
 
   Taken take(const Range& range) override {
-    Taken taken = parser_.take(*block_, range);
+    Taken taken = parser_.take(*block_, range, most_nodes_);
     if (columns_ && !context_.is_surveying()) convert(taken);
     if (context_.is_surveying()) survey(plan_, tape_, context_.shape(), fields_);
     return taken;
+  }
+
+  [[nodiscard]] RecordEnd record_end() const override {
+    return parser_.is_in_row() ? element_end() : next_tag_end();
   }
 
   [[nodiscard]] int64_t slots() const override { return columns_ ? columns_->slots() : 0; }
@@ -53,6 +60,12 @@ class XmlRecords final : public RecordDecoder {
       mismatches.emplace_back(&row, std::move(*mismatch));
       if (!context_.takes_rejects()) break;
     }
+    if (std::ssize(tape_.nodes) >= most_nodes_ && !added.empty()) {
+      const Tape::Row& last = *added.back();
+      if (const auto problem = sparseness_problem(slots(), last.end - last.begin)) {
+        context_.refuse(last.begin, *problem);
+      }
+    }
     std::vector<JsonDecoder::Misfit> misfits = columns_->flush();
     if (!misfits.empty() && context_.report_miss()) return;
 
@@ -76,6 +89,7 @@ class XmlRecords final : public RecordDecoder {
   PartContext& context_;
   const TextBlock* block_ = nullptr;
   int64_t fields_ = 0;
+  int64_t most_nodes_ = INT64_MAX;
   Tape tape_;
   RowParser parser_;
   std::unique_ptr<Columns> columns_;
