@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -34,5 +35,9 @@ OrderedWork::NextPart each_inside(OrderedWork::NextPart parts, Arguments... argu
     return part ? std::make_unique<Around>(std::move(part), arguments...) : nullptr;
   };
 }
+
+/// `parts`, with what `change` makes of each batch. It runs on the workers.
+OrderedWork::NextPart with_batches_changed(OrderedWork::NextPart parts,
+                                           std::function<BatchPtr(const BatchPtr&)> change);
 
 }  // namespace decant

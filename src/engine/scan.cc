@@ -6,6 +6,7 @@
 
 #include "core/check.h"
 #include "decant/decant.h"
+#include "engine/batch_reader.h"
 #include "engine/large_batches.h"
 #include "engine/query/query.h"
 #include "engine/read_table.h"
@@ -13,7 +14,7 @@
 namespace decant {
 namespace {
 
-class Scan final : public arrow::RecordBatchReader {
+class Scan final : public BatchReader {
  public:
   Scan(const Inputs& inputs, ReadOptions read, RunOptions run, bool may_hold)
       : read_(std::move(read)),
@@ -24,22 +25,15 @@ class Scan final : public arrow::RecordBatchReader {
 
   [[nodiscard]] SchemaPtr schema() const override { return query_.schema(); }
 
-  arrow::Status ReadNext(BatchPtr* batch) override {
-    *batch = nullptr;
-    if (has_ended_) return status_;
-    try {
-      *batch = next();
-      if (*batch) return {};
-      query_.finish();
-    } catch (const std::exception&) {
-      status_ = arrow::Status::Invalid(current_error().problem().describe());
-    }
-    batches_ = nullptr;
-    has_ended_ = true;
-    return status_;
+ private:
+  BatchPtr next() override {
+    BatchPtr batch = take();
+    if (!batch) query_.finish();
+    return batch;
   }
 
- private:
+  void stop() override { batches_ = nullptr; }
+
   void hold_or_settle() {
     // Arrow's form of a table is seldom twice as large as its text.
     const int64_t memory = Budget(run_).memory();
@@ -52,7 +46,7 @@ class Scan final : public arrow::RecordBatchReader {
     }
   }
 
-  BatchPtr next() {
+  BatchPtr take() {
     if (held_) {
       if (held_->empty()) return nullptr;
       BatchPtr batch = std::move(held_->back());
@@ -69,8 +63,6 @@ class Scan final : public arrow::RecordBatchReader {
   Query query_;
   std::optional<arrow::RecordBatchVector> held_;  // The last comes first.
   NextBatch batches_;
-  bool has_ended_ = false;
-  arrow::Status status_;
 };
 
 }  // namespace

@@ -12,7 +12,7 @@
 #include "core/strings.h"
 #include "engine/output/delta_files.h"
 #include "engine/output/delta_partitions.h"
-#include "engine/output/folder_output.h"
+#include "engine/output/folder_plan.h"
 #include "engine/output/partition_notices.h"
 #include "engine/output/partitioner.h"
 #include "formats/delta/checkpoint_writer.h"
@@ -27,7 +27,7 @@
 namespace decant {
 namespace {
 
-using Mode = FolderOutput::Mode;
+using Mode = FolderMode;
 using Kind = delta::Change::Kind;
 
 bool has_log(const std::string& folder) {
@@ -72,7 +72,7 @@ class DeltaOutput final : public Output {
   DeltaOutput(const std::string& path, const Inputs& inputs, const WriteOptions& options,
               const RunOptions& run)
       : run_(run),
-        mode_(FolderOutput::mode_of(options, run)),
+        mode_(folder_mode(options, run)),
         kind_({}, as_delta(options)),
         folder_(path, delta::kLogFolder),
         reads_table_(std::ranges::any_of(

@@ -26,18 +26,6 @@ bool drains_empty(OrderedWork::NextPart& parts, const RunOptions& run) {
   return true;
 }
 
-class ProjectedPart final : public PartAround {
- public:
-  ProjectedPart(std::unique_ptr<Part> inner, const Projection* projection)
-      : PartAround(std::move(inner)), projection_(projection) {}
-  void decode(const BatchSink& sink) override {
-    PartAround::decode([&](const BatchPtr& batch) { sink(projection_->apply(*batch)); });
-  }
-
- private:
-  const Projection* projection_;
-};
-
 /// The columns that the files must have, and then the table's that name their folders.
 SchemaPtr with_keys(const arrow::Schema& demanded, const arrow::Schema& table,
                     const std::vector<std::string>& keys) {
@@ -68,7 +56,8 @@ Summary pour_as_demanded(const FileKind& kind, const SchemaPtr& schema, const Sc
   const ColumnChoice choice({}, with_keys(*of_files, *schema, keys));
   const Projection demand(*schema, choice);
   return pour(demand.schema(), demand.schema(),
-              each_inside<ProjectedPart>(std::move(parts), &demand));
+              with_batches_changed(std::move(parts),
+                                   [&](const BatchPtr& batch) { return demand.apply(*batch); }));
 }
 
 bool needs_no_partition(const FileKind& kind, const arrow::Schema& schema,

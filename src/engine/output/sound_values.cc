@@ -97,18 +97,6 @@ void require_text(const arrow::RecordBatch& batch) {
   }
 }
 
-class TextRequired final : public PartAround {
- public:
-  using PartAround::PartAround;
-
-  void decode(const BatchSink& sink) override {
-    PartAround::decode([&](const BatchPtr& batch) {
-      require_text(*batch);
-      sink(batch);
-    });
-  }
-};
-
 }  // namespace
 
 void require_promised_values(const arrow::RecordBatch& batch) {
@@ -120,7 +108,10 @@ void require_promised_values(const arrow::RecordBatch& batch) {
 }
 
 OrderedWork::NextPart with_text_required(OrderedWork::NextPart parts) {
-  return each_inside<TextRequired>(std::move(parts));
+  return with_batches_changed(std::move(parts), [](const BatchPtr& batch) {
+    require_text(*batch);
+    return batch;
+  });
 }
 
 }  // namespace decant

@@ -9,6 +9,7 @@
 
 #include "core/check.h"
 #include "core/strings.h"
+#include "engine/batch_reader.h"
 #include "engine/spread/driver.h"
 #include "engine/spread/spread.h"
 #include "engine/spread/task.h"
@@ -72,7 +73,7 @@ void refuse_other_case(const arrow::Schema& demanded, const FoundFile& file, Rea
   }
 }
 
-class ShareReader final : public arrow::RecordBatchReader {
+class ShareReader final : public BatchReader {
  public:
   ShareReader(Job job, Task task, const ReadOptions& read, const RunOptions& run)
       : job_(std::move(job)), share_(job_, std::move(task), read, run) {
@@ -81,36 +82,29 @@ class ShareReader final : public arrow::RecordBatchReader {
     if (!spark_schema(job_, *query.schema())->Equals(*job_.schema)) {
       throw Error("the input's columns have changed since the DataFrame was made");
     }
-    batches_.emplace(std::bind_front(&Query::parts, &query), std::nullopt, Budget(run));
+    batches_ = std::make_unique<BatchStream>(std::bind_front(&Query::parts, &query), std::nullopt,
+                                             Budget(run));
   }
 
   [[nodiscard]] SchemaPtr schema() const override { return job_.schema; }
 
-  arrow::Status ReadNext(BatchPtr* batch) override {
-    *batch = nullptr;
-    if (!batches_) return status_;
-    try {
-      if (const std::optional<Product> product = batches_->next()) {
-        *batch = recast(*product->batch, job_.schema);
-        return {};
-      }
-      share_.check_stamps();
-      query_->finish();
-    } catch (const std::exception&) {
-      Problem problem = current_error().problem();
-      share_.locate(problem);
-      status_ = arrow::Status::Invalid(problem.describe());
+ private:
+  BatchPtr next() override {
+    if (const std::optional<Product> product = batches_->next()) {
+      return recast(*product->batch, job_.schema);
     }
-    batches_.reset();
-    return status_;
+    share_.check_stamps();
+    query_->finish();
+    return nullptr;
   }
 
- private:
+  void locate(Problem& problem) const override { share_.locate(problem); }
+  void stop() override { batches_ = nullptr; }
+
   Job job_;
   OpenShare share_;
   Query* query_ = nullptr;
-  std::optional<BatchStream> batches_;
-  arrow::Status status_;
+  std::unique_ptr<BatchStream> batches_;
 };
 
 }  // namespace

@@ -26,22 +26,6 @@ namespace {
 /// It is there for as long as the job runs.
 std::string marker_of(const std::string& scratch) { return joined_path(scratch, "open"); }
 
-class ArrangedPart final : public PartAround {
- public:
-  ArrangedPart(std::unique_ptr<Part> part, const FileColumns* columns)
-      : PartAround(std::move(part)), columns_(*columns) {}
-
-  void decode(const BatchSink& sink) override {
-    PartAround::decode([&](const BatchPtr& batch) {
-      sink(arrow::RecordBatch::Make(columns_.schema(), batch->num_rows(),
-                                    columns_.arrange(*batch)->column_data()));
-    });
-  }
-
- private:
-  const FileColumns& columns_;
-};
-
 /// If so, a worker takes each part all the way to a chunk, which saves a quarter of the time.
 bool makes_one_file(const WriteOptions& options) {
   return options.partition_by.empty() && !options.max_file_size;
@@ -174,7 +158,10 @@ Summary ShareOutput::pour_files(const SchemaPtr& schema, const SchemaPtr& storab
                          int64_t count) { return joined_path(partition, file_name(kind_, count)); },
        .run = run_});
   if (makes_one_file(kind_.options)) {
-    files.pour(each_inside<ArrangedPart>(std::move(parts), &columns));
+    files.pour(with_batches_changed(std::move(parts), [&](const BatchPtr& batch) {
+      return arrow::RecordBatch::Make(columns.schema(), batch->num_rows(),
+                                      columns.arrange(*batch)->column_data());
+    }));
   } else {
     write_partitions(std::move(parts), columns, kind_, Budget(run_), files);
   }

@@ -23,7 +23,6 @@ namespace {
 using arrow::Type;
 
 constexpr const char* kSchemaKey = "decant:schema";
-constexpr const char* kSerdeKey = "serialization.lib";
 constexpr const char* kNullKey = "serialization.null.format";
 
 /// A table has eight delimiters unless it asks for more, and one of them parts its columns.

@@ -11,6 +11,7 @@
 
 namespace decant {
 
+constexpr const char* kSerdeKey = "serialization.lib";
 constexpr const char* kColumnarTextSerde = "org.apache.hadoop.hive.serde2.columnar.ColumnarSerDe";
 constexpr const char* kColumnarBinarySerde =
     "org.apache.hadoop.hive.serde2.columnar.LazyBinaryColumnarSerDe";
