@@ -132,7 +132,7 @@ def test_a_row_that_could_not_be_read_is_not_written(suffix):
     kind = pa.struct([("wide", wide)]) if suffix in {"pb", "tcompact"} else wide
     source = write_stream("a.arrows", nulls_in_a_list(300_000, kind))
     message = refusal("convert", source, f"a.{suffix}")
-    assert "16 million values" in message or "256 MB in memory" in message
+    assert "16 million values" in message or "over 256 MB" in message
 
 
 @pytest.mark.parametrize(
@@ -228,8 +228,9 @@ def test_rcfile_lists_of_nulls():
 
     fields = ",".join(f"f{i}:bigint" for i in range(100))
     options = ["--schema", f"id int, a array<struct<{fields}>>", "--serde=binary"]
-    content = rcfile_files.rcfile([[b"\1"], [nulls(8 * MB)]])
-    assert "16 million values" in refused("a.rc", content, *options)
+    assert "a row would expand" in refused(
+        "a.rc", rcfile_files.rcfile([[b"\1"], [nulls(MB)]]), *options
+    )
 
     cells = [b""] * 600 + [nulls(2000)] * 60
     source = write("a.rc", rcfile_files.rcfile([[*map(vint, range(660))], cells]))

@@ -79,6 +79,7 @@ int64_t LooseShape::count_fields() const {
 }
 
 void LooseShape::require_few_fields() const {
+  constexpr int64_t kMostFields = 250'000;
   if (count_fields() > kMostFields) throw Error("the values have over 250,000 different fields");
 }
 

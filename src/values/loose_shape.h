@@ -38,12 +38,10 @@ class LooseShape {
   class Record;
   class Map;
 
-  /// Of fields at all depths together. A few bytes make one, and it takes a kilobyte in the end.
-  static constexpr int64_t kMostFields = 250'000;
-
-  /// Throws now and then, once there are more than `kMostFields`.
+  /// Its values may throw as `require_few_fields` does.
   Place place();
   void merge(const LooseShape& other);
+  /// At all depths together. A few bytes make a field, and it takes a kilobyte in the end.
   void require_few_fields() const;
 
   /// Throws if it nests deeper than Shape::kDeepest. Where there were only nulls, it is null.

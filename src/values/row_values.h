@@ -15,7 +15,7 @@ constexpr int64_t kMostRowValues = int64_t{1} << 24;
 
 [[noreturn]] void refuse_row_values();
 
-/// For their writers. The nested types are lists, maps, structs and sparse unions.
+/// For a writer. The nested types are lists, maps, structs and sparse unions.
 void require_few_row_values(const arrow::RecordBatch& batch);
 
 }  // namespace decant

@@ -179,7 +179,11 @@ def of_protobuf():
         yield sized(b"\xa0\1\1\xa9\1" + bytes(8) + b"\xb3\1\x0d" + bytes(4) + b"\xb4\1")
 
     return Target(
-        "protobuf", "in.pb", reading("in.pb"), seeds, lambda: schema(PROTO, "proto2", "in.pb.proto")
+        "protobuf",
+        "in.pb",
+        reading("in.pb", "--from=protobuf"),
+        seeds,
+        lambda: schema(PROTO, "proto2", "in.pb.proto"),
     )
 
 
@@ -189,7 +193,9 @@ def of_thrift(name, file):
         yield from [*records, b"".join(records), b"".join(map(blob, records))]
         yield from written(f"other-{file}", sources=lambda: [NESTED.slice(0, 3)])
 
-    return Target(name, file, reading(file), seeds, lambda: write(f"{file}.thrift", THRIFT))
+    return Target(
+        name, file, reading(file, f"--from={name}"), seeds, lambda: write(f"{file}.thrift", THRIFT)
+    )
 
 
 def zipped(content):

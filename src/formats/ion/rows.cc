@@ -14,7 +14,6 @@
 #include "formats/ion/convention.h"
 #include "formats/ion/text_cursor.h"
 #include "formats/ion/text_emitter.h"
-#include "values/loose_shape.h"
 
 namespace decant::ion {
 namespace {
@@ -98,9 +97,6 @@ RowPrinter<Emitter>::RowPrinter(const arrow::Schema& stored, Emitter& emitter, B
     throw Error(Problem{.reason = "Ion's notes must be strings",
                         .hint = "--rename gives the column another name",
                         .column = kNotesColumn});
-  }
-  if (count_arrays(stored.fields()) > LooseShape::kMostFields) {
-    refuse("decant does not write Ion of over 250,000 fields");
   }
   plan(row_, stored.fields(), notes_);
 }

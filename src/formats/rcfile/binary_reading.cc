@@ -8,7 +8,7 @@
 
 #include "decant/error.h"
 #include "formats/hadoop/writable.h"
-#include "values/row_values.h"
+#include "formats/weight.h"
 
 namespace decant::rcfile {
 namespace {
@@ -114,19 +114,11 @@ arrow::ArrayDataVector read_inners(ColumnCells column, std::span<const Inner> in
   return arrays;
 }
 
-/// The slots of one value, without the items of its lists.
-int64_t count_slots(const arrow::DataType& type) {
-  int64_t count = 1;
-  if (arrow::is_list_like(type.id())) return count;
-  for (const auto& field : type.fields()) count += count_slots(*field->type());
-  return count;
-}
-
 /// Lists, and maps, whose entries are two values each.
 DataPtr read_lists(const ColumnCells& column, const TypePtr& type, Fit fit, Depth depth) {
   const bool is_map = type->id() == Type::MAP;
   std::vector<Inner> inners = inners_of(is_map ? type->field(0)->type()->fields() : type->fields());
-  const int64_t item_slots = count_slots(*type->field(0)->type());
+  const int64_t weight = item_weight(*type->field(0)->type());
   Buffer<int32_t> offsets;
   offsets.push(0);
   for (size_t row = 0; row < column.size(); ++row) {
@@ -135,11 +127,10 @@ DataPtr read_lists(const ColumnCells& column, const TypePtr& type, Fit fit, Dept
       const int32_t count = list.take_count();
       const size_t values = count * inners.size();
       const char* const bits = list.take_bytes((values + 7) / 8);
-      *column.values_left -= count * item_slots;
-      if (*column.values_left < 0) refuse_row_values();
+      Allowance::spend(count, weight);
       for (size_t i = 0; i < values; ++i)
         list.take_value((bits[i / 8] >> i % 8 & 1) != 0, inners[is_map ? i % 2 : 0]);
-      list.require(list.is_at_end());
+      list.require(list.is_at_end() && std::in_range<int32_t>(inners[0].cells.size()));
     }
     offsets.push(static_cast<int32_t>(inners[0].cells.size()));
   }

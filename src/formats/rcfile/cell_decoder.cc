@@ -4,6 +4,7 @@
 #include <arrow/type.h>
 #include <arrow/util/key_value_metadata.h>
 
+#include "formats/allowance.h"
 #include "formats/hive/table.h"
 #include "formats/rcfile/binary_reading.h"
 #include "formats/validate.h"
@@ -37,7 +38,7 @@ DataPtr CellDecoder::attempt(HiveSerde serde, const ColumnCells& cells) {
   try {
     return decode(serde, cells);
   } catch (const Error&) {
-    if (*cells.values_left < 0) throw;             // That says nothing about the SerDe.
+    if (Allowance::left() < 0) throw;              // That says nothing about the SerDe.
     if (serde == HiveSerde::kText) text_.reset();  // It holds the values before the bad one.
     return nullptr;
   }

@@ -23,8 +23,6 @@ struct Cell {
 struct ColumnCells {
   const char* bytes;
   std::span<const Cell> cells;
-  /// How many more values the lists of this batch may have. It is negative once they had too many.
-  int64_t* values_left;
 
   [[nodiscard]] size_t size() const { return cells.size(); }
   std::string_view operator[](size_t i) const { return {bytes + cells[i].at, cells[i].size}; }

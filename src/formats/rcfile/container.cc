@@ -195,8 +195,8 @@ void RowGroup::check_rows() const {
   at_byte(offset_, [&] { cells_of(static_cast<int>(simplest - columns_.begin())).skip(rows_); });
 }
 
-void append_group(const hadoop::Header& header, int64_t rows, std::span<WrittenColumn> columns,
-                  Bytes& out) {
+size_t append_group(const hadoop::Header& header, int64_t rows, std::span<WrittenColumn> columns,
+                    Bytes& out) {
   const std::optional<HadoopCodec>& codec = header.codec;
   Bytes key;
   Bytes compressed;
@@ -226,8 +226,12 @@ void append_group(const hadoop::Header& header, int64_t rows, std::span<WrittenC
   hadoop::append_big(size_of_group_part(key.size()), out);
   hadoop::append_big(size_of_group_part(stored_key.size()), out);
   out.append_text(stored_key);
-  if (codec) return out.append_text(compressed.bytes());
-  for (const WrittenColumn& column : columns) out.append_text(column.bytes.bytes());
+  if (codec) {
+    out.append_text(compressed.bytes());
+  } else {
+    for (const WrittenColumn& column : columns) out.append_text(column.bytes.bytes());
+  }
+  return columns_size;
 }
 
 }  // namespace decant::rcfile

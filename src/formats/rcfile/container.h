@@ -73,6 +73,8 @@ class RowGroup {
   void open(const GroupPlace& place);
   [[nodiscard]] int64_t offset() const { return offset_; }
   [[nodiscard]] int64_t rows() const { return rows_; }
+  /// Of all its columns.
+  [[nodiscard]] int64_t stored_size() const { return stored_size_; }
   [[nodiscard]] std::span<const Column> columns() const { return columns_; }
   [[nodiscard]] CellReader cells_of(int column) const;
 
@@ -92,7 +94,7 @@ class RowGroup {
   const File* file_;
   int64_t offset_ = 0;
   int64_t rows_ = 0;
-  size_t stored_size_ = 0;  // Of all columns.
+  int64_t stored_size_ = 0;
   size_t loaded_size_ = 0;
   std::vector<Column> columns_;
   Bytes stored_;
@@ -105,8 +107,9 @@ struct WrittenColumn {
   SizeWriter cell_sizes;
 };
 
-/// With a sync marker before it, so that other readers can start at any row group.
-void append_group(const hadoop::Header& header, int64_t rows, std::span<WrittenColumn> columns,
-                  Bytes& out);
+/// With a sync marker before it, so that other readers can start at any row group. Returns the size
+/// of its columns as stored.
+size_t append_group(const hadoop::Header& header, int64_t rows, std::span<WrittenColumn> columns,
+                    Bytes& out);
 
 }  // namespace decant::rcfile

@@ -12,7 +12,6 @@
 #include "formats/rcfile/serde_choice.h"
 #include "formats/sieve.h"
 #include "formats/text/text_inputs.h"
-#include "values/row_values.h"
 
 namespace decant::rcfile {
 namespace {
@@ -23,32 +22,15 @@ constexpr const char* kJulianNotice =
     "dates before 15 October 1582 are read in the Julian calendar, as Spark and Hive before 3.1 "
     "write them; for a file from a later Hive, use --serde binary:gregorian";
 
-/// Counts the values in the lists of the rows that are being read. Nulls take hardly any bytes, so
-/// a batch may turn out too large, and is then read again in smaller ones.
-struct BatchValues {
-  /// Begins anew, unless these are the rows of the column before.
-  int64_t* left_for(RowRun wanted) {
-    if (wanted.first != rows.first || wanted.end != rows.end) {
-      rows = wanted;
-      left = wanted.end - wanted.first == 1 ? kMostRowValues : kMostRowValues / 4;
-    }
-    return &left;
-  }
-
-  RowRun rows{};
-  int64_t left = 0;
-};
-
 /// One column of the row group that is open.
 class Cursor final : public ColumnCursor {
  public:
   Cursor(const Column& column, const HiveDialect& dialect, SerdeChoice& serdes, RowGroup& group,
-         BatchValues& values, TextInputs& notices)
+         TextInputs& notices)
       : column_(column),
         decoder_(column, dialect),
         serdes_(serdes),
         group_(group),
-        values_(values),
         notices_(notices) {}
 
   void rewind() { reader_.reset(); }
@@ -57,16 +39,13 @@ class Cursor final : public ColumnCursor {
     return at_byte(group_.offset(), [&] {
       if (!reader_) reader_ = group_.cells_of(column_.place);
       reader_->skip(first - (group_.rows() - reader_->rows_left()));
-      const std::span<const Cell> all = reader_->take(rows.length());
-      std::span<const Cell> cells = all;
+      std::span<const Cell> cells = reader_->take(rows.length());
       if (!rows.is_all()) {
         picked_.clear();
         rows.gather(cells.data(), picked_);
         cells = picked_;
       }
-      return decode({.bytes = group_.bytes_of(column_.place),
-                     .cells = cells,
-                     .values_left = values_.left_for({first, first + std::ssize(all)})});
+      return decode({.bytes = group_.bytes_of(column_.place), .cells = cells});
     });
   }
 
@@ -84,7 +63,6 @@ class Cursor final : public ColumnCursor {
   CellDecoder decoder_;
   SerdeChoice& serdes_;
   RowGroup& group_;
-  BatchValues& values_;
   TextInputs& notices_;
   std::optional<CellReader> reader_;
   Buffer<Cell> picked_;
@@ -168,45 +146,27 @@ class RcFileReader final : public Reader {
 
   void decode(std::span<const GroupPlace> places, const BatchSink& sink) {
     RowGroup group(file_);
-    BatchValues values;
     std::vector<std::unique_ptr<ColumnCursor>> cursors;
     for (const int place : wanted_) {
       cursors.push_back(std::make_unique<Cursor>(columns_.typed[place], columns_.dialect, serdes_,
-                                                 group, values, notices_));
+                                                 group, notices_));
     }
+    const auto rewound = [&] {
+      for (const auto& cursor : cursors) static_cast<Cursor&>(*cursor).rewind();
+      return Sieve::Cursors(cursors);
+    };
     for (const GroupPlace& place : places) {
       group.open(place);
       if (wanted_.empty()) group.check_rows();
       if (sieve_.filter() == nullptr) group.load(wanted_);
-      read_group(group, cursors, values, sink);
-    }
-  }
-
-  void read_group(const RowGroup& group, std::span<const std::unique_ptr<ColumnCursor>> cursors,
-                  BatchValues& values, const BatchSink& sink) const {
-    const auto rewind = [&] {
-      for (const auto& cursor : cursors) static_cast<Cursor&>(*cursor).rewind();
-      values = {};
-    };
-    int64_t bytes = 0;
-    for (const int column : wanted_) bytes += group.columns()[column].size;
-    const int64_t row_bytes = std::max(bytes / std::max<int64_t>(group.rows(), 1), null_row_bytes_);
-    rewind();
-    for (int64_t first = 0, step = group.rows(); first < group.rows();) {
-      const RowRun run{.first = first, .end = std::min(first + step, group.rows())};
-      const auto open = [&, is_again = false]() mutable {
-        if (std::exchange(is_again, true)) rewind();
-        return cursors;
-      };
-      try {
-        sieve_.read({&run, 1}, {.open = open, .stored_bytes = bytes, .row_bytes = row_bytes}, sink);
-        first = run.end;
-      } catch (const Error&) {
-        step = (values.rows.end - values.rows.first) / 2;
-        if (values.left >= 0 || step == 0) throw;
-        first = values.rows.first;
-        rewind();
-      }
+      int64_t bytes = 0;
+      for (const int column : wanted_) bytes += group.columns()[column].size;
+      const int64_t row_bytes =
+          std::max(bytes / std::max<int64_t>(group.rows(), 1), null_row_bytes_);
+      const RowRun all{.first = 0, .end = group.rows()};
+      sieve_.read({&all, 1},
+                  {.open = rewound, .stored_bytes = group.stored_size(), .row_bytes = row_bytes},
+                  sink);
     }
   }
 

@@ -10,8 +10,8 @@
 #include "formats/rcfile/binary_writing.h"
 #include "formats/rcfile/container.h"
 #include "formats/rcfile/rcfile.h"
+#include "formats/weight.h"
 #include "schema/precision.h"
-#include "values/row_values.h"
 
 namespace decant::rcfile {
 namespace {
@@ -46,7 +46,8 @@ class GroupEncoder final : public Encoder {
   }
 
   void add(const arrow::RecordBatch& batch) override {
-    serde_ == HiveSerde::kText ? require_precision(batch) : require_few_row_values(batch);
+    if (serde_ == HiveSerde::kText) require_precision(batch);
+    heaviest_.add(batch);
     for (int i = 0; i < batch.num_columns(); ++i) {
       const arrow::ArrayData& array = *batch.column_data()[i];
       const Pieces cells = in_column(batch.column_name(i), [&] {
@@ -64,7 +65,10 @@ class GroupEncoder final : public Encoder {
 
   std::unique_ptr<Chunk> finish() override {
     auto group = std::make_unique<Group>();
-    if (rows_ > 0) append_group(header_, rows_, columns_, group->stored);
+    if (rows_ > 0) {
+      std::exchange(heaviest_, {})
+          .require_readable(append_group(header_, rows_, columns_, group->stored));
+    }
     group->bytes = std::ssize(group->stored);
     for (WrittenColumn& column : columns_) {
       column.bytes.clear();
@@ -95,6 +99,7 @@ class GroupEncoder final : public Encoder {
   HiveSerde serde_;
   std::vector<PrinterPtr> printers_;
   std::vector<WrittenColumn> columns_;
+  HeaviestRow heaviest_;
   int64_t rows_ = 0;
   int64_t bytes_ = 0;
 };

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "core/check.h"
-#include "values/row_values.h"
+#include "formats/allowance.h"
 
 namespace decant::rcfile {
 namespace {
@@ -51,6 +51,7 @@ bool is_decided(std::span<const Witness> witnesses) {
 
 void hear(RowGroup& group, std::span<Witness> witnesses) {
   constexpr int64_t kRowsAtOnce = 1024;
+  Allowance allowance(group.stored_size(), "the cells of a column");
   std::vector<CellReader> readers;
   for (const Witness& witness : witnesses) readers.push_back(group.cells_of(witness.column->place));
   while (!readers.empty() && readers[0].rows_left() > 0 && !is_decided(witnesses)) {
@@ -58,11 +59,9 @@ void hear(RowGroup& group, std::span<Witness> witnesses) {
     int64_t repeats = INT64_MAX;
     for (size_t i = 0; i < witnesses.size(); ++i) {
       const Column& column = *witnesses[i].column;
-      int64_t values_left = kMostRowValues;
+      allowance.begin_batch(1);  // These rows are not tried again in fewer.
       in_column(column.field->name(), [&] {
-        witnesses[i].hear({.bytes = group.bytes_of(column.place),
-                           .cells = readers[i].take(count),
-                           .values_left = &values_left});
+        witnesses[i].hear({.bytes = group.bytes_of(column.place), .cells = readers[i].take(count)});
       });
       repeats = std::min(repeats, readers[i].empty_repeats());
     }
