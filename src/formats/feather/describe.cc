@@ -10,6 +10,7 @@
 
 #include "core/check.h"
 #include "formats/feather/flat_table.h"
+#include "formats/feather/version_1.h"
 #include "schema/leaves.h"
 
 // Field numbers are those of Arrow's Message.fbs, Schema.fbs and File.fbs.
@@ -165,8 +166,7 @@ FileLayout describe_feather(const std::shared_ptr<Source>& source, const ReadOpt
   const std::string head = source->read_text(0, 6);
   const auto file = as_arrow_file(source);
   if (head.starts_with("FEA1")) {
-    return {.schema = unwrap(arrow::ipc::feather::Reader::Open(file))->schema(),
-            .codecs = {"none"}};
+    return {.schema = open_feather_v1(source)->schema(), .codecs = {"none"}};
   }
   if (head == "ARROW1") {
     const SchemaPtr schema = unwrap(arrow::ipc::RecordBatchFileReader::Open(file))->schema();

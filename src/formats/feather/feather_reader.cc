@@ -11,6 +11,7 @@
 #include "core/check.h"
 #include "formats/batches_part.h"
 #include "formats/feather/feather.h"
+#include "formats/feather/version_1.h"
 #include "formats/pieces.h"
 #include "formats/portion.h"
 #include "formats/validate.h"
@@ -214,8 +215,8 @@ class IpcStreamReader final : public Reader {
 /// Version 1 has no batches: each column is stored whole.
 class FeatherV1Reader final : public Reader {
  public:
-  explicit FeatherV1Reader(const FilePtr& file)
-      : file_(file), reader_(opened(arrow::ipc::feather::Reader::Open(file))) {}
+  explicit FeatherV1Reader(const std::shared_ptr<Source>& source)
+      : file_(as_arrow_file(source)), reader_(open_feather_v1(source)) {}
 
   [[nodiscard]] SchemaPtr schema() const override { return reader_->schema(); }
   void start(const PartSize& /*size*/) override { is_done_ = false; }
@@ -243,7 +244,7 @@ std::unique_ptr<Reader> open_feather(const ReadRequest& request) {
   const std::string head = request.source->read_text(0, 6);
   FilePtr file = as_arrow_file(request.source);
   if (head == "ARROW1") return std::make_unique<IpcFileReader>(std::move(file), request.columns);
-  if (head.starts_with("FEA1")) return std::make_unique<FeatherV1Reader>(file);
+  if (head.starts_with("FEA1")) return std::make_unique<FeatherV1Reader>(request.source);
   return std::make_unique<IpcStreamReader>(std::move(file));
 }
 

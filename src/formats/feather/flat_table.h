@@ -17,6 +17,8 @@ class FlatTable {
   /// The root of `bytes`, which outlive it.
   explicit FlatTable(std::string_view bytes) : bytes_(bytes), start_(pointee(0)) {}
 
+  [[nodiscard]] bool has(int field) const { return place_of(field) != 0; }
+
   /// 0 if the table leaves it out.
   template <class Number>
   [[nodiscard]] Number number(int field) const {
