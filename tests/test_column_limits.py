@@ -5,7 +5,6 @@ import pickle
 import struct
 from pathlib import Path
 
-import fastavro
 import h5py
 import numpy as np
 import pyarrow as pa
@@ -13,6 +12,7 @@ import pyarrow.feather
 import pyarrow.orc
 import pyarrow.parquet as pq
 import pytest
+from avro_files import block, header, long, record, write_avro
 from orc_layout import LENGTH, PlainFile, varint
 from program import capped, decant, read, refusal, write, write_stream
 from pyhdf.SD import SD, SDC
@@ -129,10 +129,7 @@ def test_orc_dictionary():
 
 
 def save_avro(kind, values):
-    schema = {"type": "record", "name": "R", "fields": [{"name": "v", "type": kind}]}
-    with Path("in.avro").open("wb") as file:
-        fastavro.writer(file, schema, [{"v": value} for value in values])
-    return "in.avro"
+    return write_avro("in.avro", record(v=kind), [{"v": value} for value in values])
 
 
 def test_avro_nulls_of_a_wide_type():
@@ -141,12 +138,8 @@ def test_avro_nulls_of_a_wide_type():
 
 
 def test_avro_empty_items_end_a_batch():
-    save_avro({"type": "array", "items": "null"}, [])
-    header, row = Path("in.avro").read_bytes(), varint(2 * 10_000) + b"\0"
-    write(
-        "in.avro",
-        header + varint(2 * 2000) + varint(2 * 2000 * len(row)) + row * 2000 + header[-16:],
-    )
+    rows = block(2000, (long(10_000) + long(0)) * 2000)
+    write("in.avro", header(record(v={"type": "array", "items": "null"})) + rows)
     assert len(read("in.avro", preexec_fn=capped())["v"].combine_chunks().values) == 20_000_000
 
 
@@ -226,7 +219,9 @@ def test_a_row_that_could_not_be_read_is_not_written(suffix):
     assert "could not be read back" in refusal("convert", source, f"out.{suffix}")
 
 
-@pytest.mark.parametrize("suffix", ["parquet", "orc", "avro", "pickle", "h5", "delta"])
+@pytest.mark.parametrize(
+    "suffix", ["parquet", "orc", "avro", "pickle", "h5", "delta", "ion", "seq", "pb"]
+)
 @pytest.mark.parametrize("kind", [str, int])
 def test_narrow_dictionary_with_many_values(suffix, kind):
     values = [kind(i) for i in range(500)]
@@ -238,6 +233,51 @@ def test_narrow_dictionary_with_many_values(suffix, kind):
     decant("convert", write_stream("in.arrows", table), f"out.{suffix}", "--verify")
     assert read(f"out.{suffix}")["v"].to_pylist() == values
     assert read(f"out.{suffix}", "--where", f"v = {values[400]!r}")["id"].to_pylist() == [400]
+
+
+@pytest.mark.parametrize("suffix", ["pickle", "h5"])
+def test_decimal_beyond_its_precision_is_not_written(suffix):
+    wide = pa.array([12345], pa.decimal128(5, 0)).view(pa.decimal128(3, 0))
+    source = write_stream("in.arrows", one_list(wide))
+    assert "more digits than decimal(3, 0)" in refusal("convert", source, f"out.{suffix}")
+
+
+def save_deep_avro(depth):
+    kind = "long"
+    for _ in range(depth):
+        kind = {"type": "array", "items": kind}
+    return write("in.avro", header(record(v=kind)) + block(1, long(1) * (depth + 1) + bytes(depth)))
+
+
+@pytest.mark.parametrize(
+    ("suffix", "deepest", "limit"),
+    [
+        ("parquet", 122, 120),
+        ("pickle", 121, 120),
+        ("orc", 199, 200),
+        ("feather", 63, 63),
+        ("delta", 100, 100),
+    ],
+)
+def test_what_is_too_deep_to_read_is_not_written(suffix, deepest, limit):
+    decant("convert", save_deep_avro(deepest), f"out.{suffix}")
+    line = '{"v":' + "[" * deepest + "1" + "]" * deepest + "}\n"
+    assert decant("cat", f"out.{suffix}", "--to=jsonl").out == line.encode()
+    assert f" {limit} " in refusal("convert", save_deep_avro(deepest + 1), f"deeper.{suffix}")
+
+
+def test_parquet_schema_of_endless_depth():
+    depth, name = 100_000, b"\x18\x01a"
+    root, group, leaf = (
+        b"\x48\x01r\x15\2\0",
+        b"\x35\0" + name + b"\x15\2\0",
+        b"\x15\2\x25\0" + name + b"\0",
+    )
+    footer = (
+        b"\x15\2\x19\xfc" + varint(depth + 2) + root + group * depth + leaf + b"\x16\0\x19\x0c\0"
+    )
+    write("in.parquet", b"PAR1" + footer + struct.pack("<I", len(footer)) + b"PAR1")
+    assert "deeper than 255 levels" in refusal("count", "in.parquet")
 
 
 def nested(depth, wrap):
@@ -255,3 +295,4 @@ def test_wide_and_deep_tables_come_back(suffix):
     source, name = write_stream("in.arrows", table), f"out.{suffix}"
     decant("convert", source, name, "--threads=2", preexec_fn=capped())
     assert read(name, "--threads=2", preexec_fn=capped()).to_pylist() == table.to_pylist()
+    decant("inspect", name, preexec_fn=capped())

@@ -13,6 +13,11 @@
 namespace decant {
 namespace {
 
+TypePtr without_dictionaries(const TypePtr& type) {
+  if (type->id() != arrow::Type::DICTIONARY) return with_children(type, without_dictionaries);
+  return static_cast<const arrow::DictionaryType&>(*type).value_type();
+}
+
 BatchPtr rows_of(const BatchPtr& batch, int64_t first, int64_t count) {
   return count == batch->num_rows() ? batch : batch->Slice(first, count);
 }
@@ -51,6 +56,16 @@ void hand_on_recast(const BatchPtr& batch, const SchemaPtr& schema, Codes kept,
     return recast(*rows_of(batch, first, count), schema, kept);
   };
   hand_on_pieces(batch->num_rows(), *schema, nullptr, read, sink);
+}
+
+BatchPtr recast_or_spell_out(const arrow::RecordBatch& batch, const SchemaPtr& schema, Codes kept) {
+  try {
+    return recast(batch, schema, kept);
+  } catch (const Error&) {
+    if (!has_narrow_dictionary(*schema)) throw;
+  }
+  return recast(
+      batch, arrow::schema(without_dictionaries(arrow::struct_(schema->fields()))->fields()), kept);
 }
 
 void hand_on_weighed(const BatchPtr& batch, int64_t stored, const BatchSink& sink) {

@@ -29,6 +29,11 @@ void hand_on_pieces(int64_t rows, const arrow::Schema& schema, Allowance* allowa
 void hand_on_recast(const BatchPtr& batch, const SchemaPtr& schema, Codes kept,
                     const BatchSink& sink);
 
+/// As `recast`, but without dictionaries if one has too many values for its index. A later
+/// `hand_on_recast` brings the batch to `schema`.
+BatchPtr recast_or_spell_out(const arrow::RecordBatch& batch, const SchemaPtr& schema,
+                             Codes kept = Codes::kNone);
+
 /// For a batch whose values may be far larger than its buffers: see formats/weight.h. It throws for
 /// a row that is too large for the `stored` bytes that it came from.
 void hand_on_weighed(const BatchPtr& batch, int64_t stored, const BatchSink& sink);

@@ -22,6 +22,18 @@ constexpr const char* kEntry = "decant:types";
 constexpr const char* kStoredAs = "decant:stored";
 constexpr std::string_view kVersion = "1:";
 
+/// Arrow writes a schema of any depth, and reads FlatBuffers of up to 128 tables inside each other.
+void require_readable_depth(const arrow::DataType& type, int depth) {
+  constexpr int kDeepest = 123;
+  if (depth > kDeepest) {
+    throw Error(
+        "its type nests over 120 levels deep, where a map counts as two, and a stored schema "
+        "cannot",
+        "--cast COLUMN=json makes it one value");
+  }
+  for (const auto& field : type.fields()) require_readable_depth(*field->type(), depth + 1);
+}
+
 }  // namespace
 
 SchemaPtr decode_entry(std::string_view entry) {
@@ -43,6 +55,9 @@ std::string encode_entry(const arrow::FieldVector& fields,
 }
 
 std::string encode_schema(const arrow::Schema& schema) {
+  for (const auto& field : schema.fields()) {
+    in_column(field->name(), [&] { require_readable_depth(*field->type(), 1); });
+  }
   const auto message = unwrap(arrow::ipc::SerializeSchema(schema));
   std::string text(simdutf::base64_length_from_binary(message->size()), '\0');
   simdutf::binary_to_base64(message->data_as<char>(), message->size(), text.data());

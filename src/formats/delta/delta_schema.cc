@@ -105,7 +105,8 @@ class SchemaParser {
   }
 
   Column column_of(const std::string& name, Json type, bool nullable, int depth) {
-    if (depth > kDeepest) throw Error("the schema is nested deeper than decant reads");
+    if (depth > kDeepest)
+      throw Error(fmt::format("the schema nests over {} levels deep", kDeepest));
     Column column{.physical_name = name};
     const TypePtr own = type.is_string() ? primitive_named(value_as<std::string_view>(type, "type"))
                                          : nested_type(type, depth + 1, column.children);

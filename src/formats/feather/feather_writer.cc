@@ -63,6 +63,16 @@ IpcPayload payload_of(const arrow::RecordBatch& batch, const IpcWriteOptions& op
   return payload;
 }
 
+void require_depth(const TypePtr& type, int depth) {
+  if (depth > arrow::ipc::kMaxNestingDepth) {
+    throw Error(
+        "its type nests over 63 levels deep, where a map counts as two, and Arrow's readers take "
+        "no more",
+        "--cast COLUMN=json makes it one value");
+  }
+  for (const auto& field : storage_type(type)->fields()) require_depth(field->type(), depth + 1);
+}
+
 TypePtr without_views(const TypePtr& type) {
   if (type->id() == arrow::Type::STRING_VIEW) return arrow::utf8();
   if (type->id() == arrow::Type::BINARY_VIEW) return arrow::binary();
@@ -121,6 +131,8 @@ class FeatherWriter final : public Writer {
         messages_(unwrap(
             as_stream ? arrow::ipc::internal::MakePayloadStreamWriter(&stream_, options_)
                       : arrow::ipc::internal::MakePayloadFileWriter(&stream_, schema_, options_))) {
+    for (const auto& field : schema_->fields())
+      in_column(field->name(), [&] { require_depth(field->type(), 1); });
     IpcPayload payload;
     check(arrow::ipc::GetSchemaPayload(*schema_, options_, dictionary_ids_, &payload));
     check(messages_->Start());

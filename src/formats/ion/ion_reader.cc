@@ -7,6 +7,7 @@
 #include "formats/ion/ion.h"
 #include "formats/ion/survey.h"
 #include "formats/ion/walk.h"
+#include "formats/pieces.h"
 #include "values/loose_column.h"
 
 namespace decant::ion {
@@ -69,7 +70,7 @@ class Batches {
         arrow::RecordBatch::Make(plan_.decoded, std::exchange(count_, 0), std::move(columns));
     held_bytes_ = 0;
     spelled_bytes_ = 0;
-    sink_(recast(*batch, plan_.restored));
+    hand_on_recast(batch, plan_.restored, Codes::kNone, sink_);
   }
 
  private:

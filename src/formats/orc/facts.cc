@@ -231,8 +231,9 @@ auto bloom_test(const File& file, const Column& column, Extent extent, const Lea
 
 LeafTypes types_of(const File& file, const arrow::Schema& schema, size_t leaf) {
   const Column* column = file.columns.data();
-  TypePtr restored =
-      column->kind == Kind::kStruct ? arrow::struct_(schema.fields()) : schema.field(0)->type();
+  const size_t place = column->kind == Kind::kStruct ? holder_of(*column, leaf) : 0;
+  if (column->kind == Kind::kStruct) column = &file.columns[column->subtypes[place]];
+  TypePtr restored = schema.field(static_cast<int>(place))->type();
   for (; column->id != leaf; column = &file.columns[column->subtypes[holder_of(*column, leaf)]]) {
     if (column->kind == Kind::kMap) restored = restored_child(restored, 0, 1);
     restored = restored_child(restored, static_cast<int>(holder_of(*column, leaf)),

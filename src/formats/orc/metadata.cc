@@ -5,6 +5,7 @@
 #include <fmt/ranges.h>
 
 #include "formats/allowance.h"
+#include "formats/orc/orc.h"
 #include "formats/orc/proto.h"
 #include "formats/validate.h"
 #include "io/held_source.h"
@@ -12,7 +13,6 @@
 namespace decant::orc {
 namespace {
 
-constexpr size_t kDeepestType = 200;
 /// Where a block may be larger, a header could not give the size of one that is stored as it is.
 constexpr uint64_t kLargestBlock = uint64_t{1} << 23;
 
@@ -114,9 +114,7 @@ bool has_fitting_subtypes(const Column& column) {
 
 /// Returns the number of the next column after those inside this one.
 size_t check_tree(const File& file, size_t id, size_t depth) {
-  if (depth > kDeepestType) {
-    throw Error(fmt::format("its types are nested more than {} deep", kDeepestType));
-  }
+  require_depth(depth);
   const auto refuse = [&] { refuse_damaged("its types do not form a tree", file.footer_offset); };
   if (id >= file.columns.size() || !has_fitting_subtypes(file.columns[id])) refuse();
   size_t next = id + 1;
@@ -141,6 +139,12 @@ void add_statistics(const Field& statistics, Column& column) {
 }
 
 }  // namespace
+
+void require_depth(size_t depth) {
+  constexpr size_t kDeepest = 200;
+  if (depth > kDeepest)
+    throw Error(fmt::format("its types are nested more than {} deep", kDeepest));
+}
 
 std::string_view Column::attribute(const std::string& key) const {
   const auto found = attributes.find(key);

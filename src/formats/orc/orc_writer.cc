@@ -56,7 +56,9 @@ struct WrittenColumn {
 };
 
 /// Lists a field's column, and then those inside it.
-void add_columns(const arrow::Field& field, bool is_member, std::vector<WrittenColumn>& columns) {
+void add_columns(const arrow::Field& field, bool is_member, size_t depth,
+                 std::vector<WrittenColumn>& columns) {
+  require_depth(depth);
   const size_t id = columns.size();
   const arrow::DataType& type = *field.type();
   const Kind kind = kind_of(type);
@@ -64,7 +66,7 @@ void add_columns(const arrow::Field& field, bool is_member, std::vector<WrittenC
   std::vector<uint64_t> subtypes;
   for (const auto& inner : subtypes_of(type)) {
     subtypes.push_back(columns.size());
-    add_columns(*inner, kind == Kind::kUnion, columns);
+    add_columns(*inner, kind == Kind::kUnion, depth + 1, columns);
   }
 
   Message& description = columns[id].description;
@@ -145,7 +147,7 @@ class OrcWriter final : public Writer {
       : request_(request),
         row_(arrow::struct_(request.stored->fields())),
         bloom_leaves_(bloom_leaves(request.options.bloom, *request.stored)) {
-    add_columns(arrow::Field("", row_), /*is_member=*/false, columns_);
+    add_columns(arrow::Field("", row_), /*is_member=*/false, /*depth=*/0, columns_);
     // Writers and readers keep a block for each stream.
     constexpr size_t kManyColumns = 50;
     blocking_ = {.compression = request.compression,

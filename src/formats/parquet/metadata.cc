@@ -1,5 +1,6 @@
 #include "formats/parquet/metadata.h"
 
+#include <utility>
 #include "decant/error.h"
 #include "formats/parquet/pages.h"
 #include "formats/parquet/thrift_cursor.h"
@@ -90,6 +91,27 @@ void read_chunk(ThriftCursor& cursor, ChunkMetadata& chunk) {
 
 [[noreturn]] void refuse_footer() { throw Error("the file is damaged: its footer does not parse"); }
 
+/// libparquet builds the tree by recursion, so its depth is checked here.
+size_t count_schema_nodes(ThriftCursor& cursor) {
+  constexpr size_t kDeepest = 256;
+  size_t nodes = 0;
+  int64_t promised = 0;
+  std::vector<int32_t> children_left;
+  cursor.each_item([&] {
+    int32_t children = 0;
+    cursor.each_field(
+        [&](int id) { cursor.read_into({nullptr, nullptr, nullptr, nullptr, &children}, id); });
+    ++nodes;
+    promised += std::max(children, 0);
+    if (!children_left.empty()) --children_left.back();
+    if (children > 0) children_left.push_back(children);
+    if (children_left.size() > kDeepest) throw Error("a column nests deeper than 255 levels");
+    while (!children_left.empty() && children_left.back() == 0) children_left.pop_back();
+  });
+  if (std::cmp_greater(promised, nodes)) refuse_footer();
+  return nodes;
+}
+
 /// `nodes` are the schema's, if that came first.
 void read_groups(ThriftCursor& cursor, size_t nodes, std::vector<GroupMetadata>& groups) {
   groups.clear();
@@ -126,7 +148,7 @@ FileMetadata::FileMetadata(Source& source) : bytes(read_footer(source)) {
     const ThriftStruct::Type type = cursor.type();
     const size_t start = cursor.position();
     if (id == 2) {
-      cursor.each_item([&] { cursor.skip(), ++nodes; });
+      nodes = count_schema_nodes(cursor);
     } else if (id == 4) {
       read_groups(cursor, nodes, groups);
     } else if (id == 6) {

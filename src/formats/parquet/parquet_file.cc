@@ -161,7 +161,7 @@ int64_t ParquetFile::stored_bytes(int group) const {
 LeafTypes ParquetFile::types_of(int leaf) const {
   const int index = holder_of(layout_->manifest.schema_fields, leaf);
   const SchemaField* field = &layout_->manifest.schema_fields[index];
-  TypePtr stored = carried_type(stored_->field(index)->type(), parquet_holds);
+  TypePtr stored = stored_->field(index)->type();
   TypePtr restored = schema_->field(index)->type();
   while (!field->children.empty()) {
     const int child = holder_of(field->children, leaf);
@@ -170,6 +170,7 @@ LeafTypes ParquetFile::types_of(int leaf) const {
     stored = stored->fields().at(child)->type();
     field = &field->children[child];
   }
+  stored = carried_type(stored, parquet_holds);
   LeafTypes types{.stored = storage_type(stored), .type = restored ? restored : stored};
   if (types.stored->id() == arrow::Type::DICTIONARY) {
     types.stored = static_cast<const arrow::DictionaryType&>(*types.stored).value_type();

@@ -14,6 +14,7 @@
 #include "formats/pickle/pickle.h"
 #include "formats/pickle/stored.h"
 #include "formats/text/text_writer.h"
+#include "schema/precision.h"
 #include "values/calendar.h"
 #include "values/print.h"
 
@@ -286,7 +287,11 @@ std::unique_ptr<Writer> create(const WriteRequest& request) {
       request, {.make_printer =
                     [schema = request.stored] {
                       Vocabulary same;
-                      return make_row_printer(*schema, same);
+                      return PrintRows([print = make_row_printer(*schema, same)](
+                                           const arrow::RecordBatch& batch, Bytes& out) mutable {
+                        require_precision(batch);
+                        print(batch, out);
+                      });
                     },
                 .header = std::string{kProto, 4, kMark} + text_codes(schema_note(*request.stored)) +
                           vocabulary.definitions() + std::string{kTuple, kPop, kEmptyList},

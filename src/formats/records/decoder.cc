@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "core/strings.h"
+#include "formats/pieces.h"
 #include "formats/text/text_inputs.h"
 #include "schema/carry.h"
 #include "schema/column_choice.h"
@@ -188,7 +189,7 @@ std::unique_ptr<Decoder> Reading::make_decoder() const {
 BatchPtr Reading::finish(Decoder& decoder) const {
   const DataPtr rows = decoder.finish();
   const BatchPtr batch = arrow::RecordBatch::Make(batch_schema_, rows->length, rows->child_data);
-  return recast(*batch, batch_schema_, Codes::kAll);
+  return recast_or_spell_out(*batch, batch_schema_, Codes::kAll);
 }
 
 }  // namespace decant::records

@@ -9,6 +9,7 @@
 
 #include "core/check.h"
 #include "core/strings.h"
+#include "formats/pieces.h"
 
 namespace decant::records {
 namespace {
@@ -214,7 +215,7 @@ class StreamReader final : public Reader {
         }
         if (!batch) continue;
         recycle({std::exchange(first, &block), &block});
-        sink(std::move(batch));
+        hand_on_recast(batch, batch_schema(), Codes::kAll, sink);
       }
     }
     recycle({first, part.blocks.data() + part.blocks.size()});

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "formats/hive/serde.h"
+#include "formats/pieces.h"
 #include "formats/sequencefile/writables.h"
 #include "formats/text/text_inputs.h"
 #include "schema/carry.h"
@@ -31,8 +32,8 @@ class HiveDecoder final : public RecordDecoder {
       rows_.append(contents_of(writable_, values, marks_));
       columns = rows_.finish();
     }
-    return recast(*arrow::RecordBatch::Make(schema_, static_cast<int64_t>(values.count), columns),
-                  schema_);
+    return recast_or_spell_out(
+        *arrow::RecordBatch::Make(schema_, static_cast<int64_t>(values.count), columns), schema_);
   }
   Report report() override {
     if (!rows_.has_short_rows()) return nullptr;

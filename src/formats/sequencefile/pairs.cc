@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "core/check.h"
+#include "formats/pieces.h"
 #include "formats/sequencefile/contents.h"
 #include "formats/sequencefile/maps.h"
 #include "formats/sequencefile/writables.h"
@@ -81,8 +82,8 @@ class PairDecoder final : public RecordDecoder {
         return decode_writables(half.writable, half.is_key ? keys : values, half.decoded->type());
       }));
     }
-    return recast(*arrow::RecordBatch::Make(schema_, static_cast<int64_t>(keys.count), columns),
-                  schema_);
+    return recast_or_spell_out(
+        *arrow::RecordBatch::Make(schema_, static_cast<int64_t>(keys.count), columns), schema_);
   }
 
  private:

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "formats/pieces.h"
 #include "formats/portion.h"
 #include "formats/sequencefile/contents.h"
 #include "formats/sequencefile/record_reader.h"
@@ -39,10 +40,10 @@ class RecordsPart final : public Part {
     while (records.next()) {
       const size_t step = records.size() / (records.size() / (kBatchRows + 1) + 1) + 1;
       for (size_t first = 0; first < records.size();) {
-        BatchPtr batch =
+        const BatchPtr batch =
             decode_some(*decoder, records, first, std::min(step, records.size() - first));
         first += batch->num_rows();
-        sink(std::move(batch));
+        hand_on_recast(batch, pass_->contents.batch_schema, Codes::kAll, sink);
       }
     }
     reached_ = records.offset();
