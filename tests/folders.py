@@ -1,5 +1,6 @@
 """What the tests of written folders share."""
 
+import ctypes
 from pathlib import Path
 
 import pyarrow as pa
@@ -28,6 +29,12 @@ def harmless_refusal(*arguments, **options):
     message = refusal(*arguments, **options)
     assert snapshot() == before
     return message
+
+
+def without_privilege():
+    """Makes permissions count for root too; for anyone else they do already."""
+    drop_capability, override_permissions = 24, 1
+    ctypes.CDLL(None).prctl(drop_capability, override_permissions, 0, 0, 0)
 
 
 def csv_of(rows, name="new.csv"):

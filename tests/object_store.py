@@ -2,6 +2,7 @@
 
 import logging
 import os
+import socket
 import threading
 import uuid
 from dataclasses import dataclass, field
@@ -34,11 +35,12 @@ class Request:
 
 @dataclass
 class Server:
-    """Keeps every request, and denies those for which `denies` is true."""
+    """Keeps every request, denies those for which `denies` is true, and `drops` others midway."""
 
     endpoint: str = ""
     requests: list[Request] = field(default_factory=list)
     denies: object = None
+    drops: object = None
     moto: object = field(default_factory=lambda: DomainDispatcherApplication(create_backend_app))
 
     def __call__(self, environ, respond):
@@ -49,7 +51,16 @@ class Server:
             environ["wsgi.input"].read(int(environ.get("CONTENT_LENGTH") or 0))
             respond("403 Forbidden", [("Content-Type", "application/xml")])
             return [b"<Error><Code>AccessDenied</Code><Message>Access Denied</Message></Error>"]
+        if self.drops and self.drops(request):
+            return self.drop(environ, respond)
         return self.moto(environ, respond)
+
+    def drop(self, environ, respond):
+        if environ["REQUEST_METHOD"] == "GET":
+            body = b"".join(self.moto(environ, respond))
+            yield body[: len(body) // 2]
+        environ["werkzeug.socket"].shutdown(socket.SHUT_RDWR)
+        raise ConnectionResetError
 
 
 @dataclass
@@ -91,7 +102,7 @@ def bucket(s3_server, monkeypatch):
         monkeypatch.delenv(name)
     for name, value in {**SETTINGS, "AWS_ENDPOINT_URL": s3_server.endpoint}.items():
         monkeypatch.setenv(name, value)
-    s3_server.denies = None
+    s3_server.denies = s3_server.drops = None
     client = boto3.Session().client("s3", endpoint_url=s3_server.endpoint)
     name = uuid.uuid4().hex
     client.create_bucket(Bucket=name)

@@ -30,7 +30,7 @@ class Result:
     err: str
 
 
-def attempt(*arguments, stdin=b"", **options):
+def attempt(*arguments, stdin=b"", may_crash=False, **options):
     done = subprocess.run(
         [PROGRAM, *map(str, arguments)],
         input=stdin,
@@ -39,6 +39,8 @@ def attempt(*arguments, stdin=b"", **options):
         check=False,
         **options,
     )
+    # The program reports a crash as it does a refusal, and no test may take it for one.
+    assert may_crash or b"decant crashed" not in done.stderr, done.stderr
     return Result(done.returncode, done.stdout, done.stderr.decode())
 
 

@@ -14,6 +14,7 @@ import pyarrow.feather
 import pyarrow.parquet as pq
 import pytest
 from program import PROGRAM, attempt, bytes_written, decant, read, refusal, write, write_stream
+from system_calls import supervised
 
 OLD = b"what was there before"
 each_target = pytest.mark.parametrize("target", ["out.parquet", "out.feather", "out.jsonl.gz"])
@@ -165,3 +166,72 @@ def test_flipped_bit_in_a_typed_file_never_crashes(name):
 def test_string_that_is_not_utf8_is_refused(save):
     save(pa.table({"word": pa.array([b"ok", b"caf\xe9"]).view(pa.string())}), "table")
     assert "column 'word'" in refusal("convert", "table", "out.jsonl")
+
+
+def test_reader_of_the_rejects_that_has_had_enough_is_a_failure():
+    reader, writer = os.pipe()
+    os.close(reader)
+    write("a.csv", rows(3) + "1,2,3\n")
+    command = ["convert", "a.csv", "out.csv", "--rejects", f"/dev/fd/{writer}"]
+    assert "Broken pipe" in refusal(*command, pass_fds=[writer])
+    os.close(writer)
+
+
+def test_full_disk_at_the_last_bytes_leaves_no_rejects():
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+
+    write("a.csv", rows(200) + "1,2,3\n")
+    message = refusal("convert", "a.csv", "out.csv", "--rejects", "bad.jsonl", preexec_fn=limit)
+    assert "out.csv: cannot write" in message
+
+
+@pytest.mark.parametrize("target", ["out.csv", "out/", "out.delta"])
+def test_temporary_files_of_a_living_run_stay(target):
+    write("a.csv", rows(3))
+    others = []
+
+    def run_others(call):
+        if others or call.name != "write":
+            return
+        own = list(Path().glob(".decant-*"))
+        assert own
+        others.extend(decant("convert", "a.csv", other) for other in ["b.csv", "b/", "b.delta"])
+        assert list(Path().glob(".decant-*")) == own
+
+    command = ["convert", "a.csv", target]
+    assert supervised(command, run_others, ["write", "create"], has_unnamed_files=False).status == 0
+    assert others
+    assert read(target) == read("a.csv")
+
+
+@pytest.mark.parametrize("mode", ["--overwrite", "--overwrite=all"])
+def test_stage_that_was_left_inside_a_partition_is_cleared(mode):
+    write("a.csv", "a,b,c\n1,2,3\n")
+    decant("convert", "a.csv", "out", "--partition-by", "a,b")
+    command = ["convert", "a.csv", "out/a=1/b=2/", "--select", "c", "--append"]
+    supervised(command, lambda call: call.process.kill(), ["sync"])
+    assert list(Path("out/a=1").glob(".decant-*"))
+    decant("convert", "a.csv", "out", "--partition-by", "a,b", mode)
+    assert not list(Path().rglob(".decant-*"))
+
+
+def test_clearing_follows_no_link_and_spares_other_names():
+    Path("kept").mkdir()
+    write("kept/file", OLD)
+    Path(".decant-0123456789abcdef.tmp").symlink_to("kept")
+    write(".decant-notes.tmp", OLD)
+    before = {*Path().rglob("*")}
+    decant("convert", write("a.csv", rows(3)), "out.csv")
+    assert {*Path().rglob("*")} == before | {Path("a.csv"), Path("out.csv")}
+
+
+def test_ignored_hangup_stays_ignored():
+    os.mkfifo("pipe.csv")
+    with (
+        subprocess.Popen(["nohup", PROGRAM, "convert", "pipe.csv", "out.csv"]) as process,
+        Path("pipe.csv").open("w") as pipe,
+    ):
+        process.send_signal(signal.SIGHUP)
+        pipe.write(rows(3))
+    assert process.returncode == 0

@@ -1,6 +1,5 @@
 """What --append, --overwrite and --in-place may do to a folder, and what they never do."""
 
-import ctypes
 import os
 import resource
 import signal
@@ -13,7 +12,17 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from folders import csv_of, data_files, days, harmless_refusal, listed, names, snapshot, write_days
+from folders import (
+    csv_of,
+    data_files,
+    days,
+    harmless_refusal,
+    listed,
+    names,
+    snapshot,
+    without_privilege,
+    write_days,
+)
 from program import PROGRAM, bytes_written, decant, read, write, write_stream
 
 OLD = [(1, 10), (2, 20), (3, 30)]
@@ -35,12 +44,6 @@ def refused_days(rows, *options, **how):
 def put_table(path, **columns):
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     pq.write_table(pa.table(columns), path)
-
-
-def without_privilege():
-    """Makes permissions count for root too; for anyone else they do already."""
-    drop_capability, override_permissions = 24, 1
-    ctypes.CDLL(None).prctl(drop_capability, override_permissions, 0, 0, 0)
 
 
 def wait_for(condition):
@@ -510,10 +513,10 @@ def test_in_place_keeps_a_file_that_comes_under_one_of_its_own_names():
 
 def test_in_place_stops_if_a_file_changes_meanwhile():
     write_days(OLD, "--to", "csv")
-    with paused("out", "--in-place") as process, data_files()[0].open("a") as file:
-        file.write("11\n")
+    with paused("out", "--in-place") as process:
+        write(data_files()[0], "id\n11\n")
     assert "changed the file" in process.message
-    assert days() == sorted([*OLD, (1, 11)])
+    assert days() == [(1, 11), *OLD[1:]]
 
 
 @pytest.mark.parametrize("out", ["a.parquet", "a.orc", "a.feather", "a.csv.gz", "a.json"])

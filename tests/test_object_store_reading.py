@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pytest
 from program import decant, read, refusal
 
 
@@ -66,3 +67,36 @@ def test_failures_name_the_object(bucket):
 def test_a_secret_in_a_url_is_refused_and_not_shown(bucket):
     for url in f"s3://key:hidden@{bucket.name}/a.csv", "ftp://user:hidden@127.0.0.1/a.csv":
         assert "hidden" not in refusal("count", url)
+
+
+def lines_of(digit, count):
+    return b"id\n" + (digit * 15 + b"\n") * count
+
+
+@pytest.mark.parametrize("how", ["denies", "drops"])
+def test_download_that_fails_midway_names_the_object(bucket, how):
+    url = bucket.put("a.csv", lines_of(b"1", 100_000))
+    setattr(bucket.server, how, lambda request: request.range and len(fetched(bucket)) > 2)
+    assert url in refusal("convert", url, "out.parquet")
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "options", "how"),
+    [
+        (100_000, 100_000, [], "changed"),
+        (100_000, 100_000, ["--limit", 20_000], "changed"),
+        (100_000, 200_000, [], "grew"),
+        (10, 20, [], "grew"),
+        (10, 5, [], "shrank"),
+    ],
+)
+def test_object_that_is_replaced_meanwhile_is_refused(bucket, before, after, options, how):
+    url = bucket.put("a.csv", lines_of(b"1", before))
+
+    def replace(request):
+        if request.range and len(fetched(bucket)) == (1 if before == 10 else 2):
+            bucket.put("a.csv", lines_of(b"2", after))
+
+    bucket.server.denies = replace
+    message = refusal("convert", url, "out.parquet", *options)
+    assert f"{url}: the file {how} while decant read it" in message

@@ -1,12 +1,15 @@
 """An object is whole or absent, and a folder of them has _SUCCESS only when it is whole."""
 
+import signal
+import subprocess
+from pathlib import Path
 from random import Random
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from folders import csv_of, days, write_days
-from program import decant, read, refusal, write, write_stream
+from folders import csv_of, days, listed, write_days
+from program import PROGRAM, TIMEOUT_SECONDS, decant, read, refusal, write, write_stream
 
 OLD = [(1, 10), (2, 20), (3, 30)]
 NEW = [(2, 21), (4, 41)]
@@ -135,3 +138,52 @@ def test_input_is_known_under_any_spelling(bucket):
         assert "--in-place" in refusal("convert", source, bucket.url("out"), *options)
     assert "--in-place" in refusal("convert", bucket.url("out"), bucket.url("x/../out/all.csv"))
     assert objects(bucket) == before
+
+
+def test_connection_that_drops_in_an_upload_leaves_the_object_as_it_was(bucket):
+    url = bucket.put("t.arrows", b"old")
+    bucket.server.drops = lambda request: "partNumber=1" in request.query
+    assert url in refusal("convert", write_stream("a.arrows", large_table()), url, "--overwrite")
+    assert objects(bucket) == {"t.arrows": b"old"}
+    assert "Uploads" not in bucket.client.list_multipart_uploads(Bucket=bucket.name)
+
+
+def stopped_at(bucket, is_moment, stop, *arguments):
+    """The status of a run that gets a signal while the store handles a request."""
+    sent = []
+
+    def signal_once(request):
+        if is_moment(request) and not sent:
+            sent.append(process.send_signal(stop))
+
+    bucket.server.denies = signal_once
+    process = subprocess.Popen([PROGRAM, *arguments])
+    return process.wait(TIMEOUT_SECONDS)
+
+
+def test_interrupted_upload_is_aborted(bucket):
+    url = bucket.put("t.arrows", b"old")
+    command = ["convert", write_stream("a.arrows", large_table()), url, "--overwrite"]
+    status = stopped_at(bucket, lambda r: r.method == "POST", signal.SIGTERM, *command)
+    assert status == -signal.SIGTERM
+    assert objects(bucket) == {"t.arrows": b"old"}
+    assert "Uploads" not in bucket.client.list_multipart_uploads(Bucket=bucket.name)
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGKILL])
+def test_stopped_change_of_a_folder(bucket, stop, monkeypatch):
+    Path("spool").mkdir()
+    monkeypatch.setenv("TMPDIR", "spool")
+    write_days(OLD, out=bucket.url("out"))
+    before = objects(bucket)
+    source = csv_of([(day, 0) for day in range(20)])
+    command = ["convert", source, bucket.url("out"), "--partition-by", "day", "--overwrite=all"]
+    assert stopped_at(bucket, lambda r: r.method in ("PUT", "POST"), stop, *command) == -stop
+    if stop == signal.SIGKILL:
+        assert "out/_SUCCESS" not in objects(bucket)
+        assert before.items() - objects(bucket).items() == {("out/_SUCCESS", b"")}
+        assert listed("spool")
+        write_days(OLD, out=bucket.url("other"))
+    else:
+        assert objects(bucket) == before
+    assert not listed("spool")

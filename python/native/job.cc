@@ -43,7 +43,7 @@ Job::Job(const cli::Command& command, const nb::dict& keywords) {
   if (!arguments.quiet) {
     arguments.run.on_notice = [this](const std::string& text) {
       const std::scoped_lock lock(mutex_);
-      remarks_.notices.push_back(text);
+      remarks_.notices.push_back(Problem{.reason = text}.describe());  // Escaped, as an error is.
     };
   }
   if (arguments.explain) {

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "analysis/changes.h"
+#include "analysis/choices.h"
 #include "analysis/schema_input.h"
 #include "analysis/wire_changes.h"
 #include "core/check.h"
@@ -75,6 +76,12 @@ Compatibility compare(size_t earlier, const FindChanges& find, std::span<const M
 }
 
 }  // namespace
+
+std::vector<std::string> all_modes() {
+  std::vector<std::string> names;
+  for (const Mode& mode : kModes) names.emplace_back(mode.name);
+  return names;
+}
 
 Compatibility check_compatibility(const Inputs& versions, const std::string& mode,
                                   const ReadOptions& read, const RunOptions& run) {

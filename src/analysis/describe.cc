@@ -1,5 +1,7 @@
+#include <algorithm>
 #include <filesystem>
 
+#include "analysis/choices.h"
 #include "analysis/schema_input.h"
 #include "analysis/schema_languages.h"
 #include "core/check.h"
@@ -77,15 +79,18 @@ std::string table_name(const std::string& path) {
 
 }  // namespace
 
+std::vector<std::string> all_languages() {
+  return {"avro", "arrow", "hive", "json-schema", "sql", "proto", "thrift"};
+}
+
 std::string describe_schema(const Inputs& inputs, const std::string& language,
                             const ReadOptions& read, const RunOptions& run) {
   return with_own_errors([&] {
     const std::string name = lower(language);
     const bool is_numbered = name == "proto" || name == "thrift";
-    if (name != "avro" && name != "arrow" && name != "hive" && name != "json-schema" &&
-        name != "sql" && !is_numbered) {
-      throw Error("--as takes avro, arrow, hive, json-schema, sql, proto or thrift, not " +
-                  in_quotes(language));
+    if (const std::vector<std::string> all = all_languages(); !std::ranges::contains(all, name)) {
+      throw Error("--as takes " + join(std::span(all).first(all.size() - 1), ", ") + " or " +
+                  all.back() + ", not " + in_quotes(language));
     }
     const SchemaInput input(inputs, read, run);
     if (name == "avro") return indented(input.avro().json());

@@ -24,8 +24,9 @@ namespace {
 using hadoop::Header;
 
 /// How a table is stored, as far as the file itself says.
-std::string storage_clauses(const FoundFile& file, const ReadOptions& read) {
+std::string storage_clauses(const FoundFile& file, ReadOptions read) {
   if (!file.size) return "";
+  read.from = "lines";  // Any bytes will do, such as those of a schema, which are of no format.
   const Input input = open_input(file.path, read);
   const std::optional<Header::Kind> kind = Header::kind_of(*input.source);
   if (!kind) return "";

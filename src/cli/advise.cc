@@ -34,7 +34,8 @@ void run(Arguments& arguments) {
   const Advice advice = advise(arguments.paths, arguments.advise, arguments.read, arguments.run);
   Report shown{.text = advice_text(advice, arguments.is_styled),
                .json = advice_json(advice),
-               .html = advice_page(advice)};
+               .html = advice_page(advice),
+               .is_styled = arguments.is_styled};
   // Before showing, which ends the process if the reader has had enough.
   if (report) {
     clear_progress();

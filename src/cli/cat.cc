@@ -4,7 +4,6 @@
 #include "cli/command.h"
 #include "cli/row_cells.h"
 #include "cli/terminal.h"
-#include "formats/format.h"
 
 namespace decant::cli {
 namespace {
@@ -22,7 +21,6 @@ void cat(Arguments& arguments) {
   std::string& format = arguments.write.to;
   if (format.empty()) format = output_is_terminal() ? "table" : "jsonl";
   if (format == "table") return show_table(arguments);
-  require_text_for_terminal(arguments.write);
   convert(arguments.paths, "-", arguments.read, arguments.write, arguments.run);
 }
 
@@ -32,17 +30,6 @@ void head(Arguments& arguments) {
 }
 
 }  // namespace
-
-void require_text_for_terminal(const WriteOptions& write) {
-  if (write.to.empty() || !output_is_terminal()) return;
-  const bool is_compressed =
-      !write.compression.empty() && parse_compression(write.compression).codec != Codec::kNone;
-  const Format& format = format_named(write.to);
-  if (is_compressed || !(format.is_text() || format.traits.is_readable)) {
-    throw Error("standard output is a terminal, and this output is binary",
-                "send it to a file or a pipe");
-  }
-}
 
 const Command kCat{
     .name = "cat",

@@ -19,8 +19,9 @@ struct Report {
   std::string text;
   std::string json;
   std::string html;
-  std::string remark;  ///< One line that is no part of the result, such as a summary.
-  bool is_yes = true;  ///< The last report's is the command's answer.
+  std::string remark;      ///< One line that is no part of the result, such as a summary.
+  bool is_styled = false;  ///< The text has escapes for bold and faint, and none from the data.
+  bool is_yes = true;      ///< The last report's is the command's answer.
 };
 
 /// A command line, or the keywords of a call from Python, parsed.
@@ -100,9 +101,6 @@ Report summary_report(const Summary& summary, const std::string& output, double 
 
 /// Says what `pack` or `unpack` did. The last path is its output.
 void report_files(const Arguments& arguments, std::string_view verb, const PackSummary& summary);
-
-/// Throws if standard output is a terminal, and what would be written to it is not text.
-void require_text_for_terminal(const WriteOptions& write);
 
 }  // namespace decant::cli
 #pragma GCC visibility pop

@@ -4,6 +4,9 @@
 #include <map>
 #include <ranges>
 
+#include "analysis/advice/entrants.h"
+#include "analysis/advice/verdict.h"
+#include "analysis/choices.h"
 #include "cli/manual.h"
 #include "core/strings.h"
 #include "formats/format.h"
@@ -51,13 +54,10 @@ Words closed_set(const Command& command, const Option& option) {
     return codec_names(&command == &kPack ? std::span(&format_named("sequencefile"), 1)
                                           : formats());
   if (name == "--engine") return {kEngineNames.begin(), kEngineNames.end()};
-  if (name == "--needs") return {"append", "schema-evolution", "splittable", "human-readable"};
-  if (name == "--workload") return {"analytics", "write-heavy", "full-scan", "archive", "exchange"};
-  if (name == "--as") return {"avro", "arrow", "hive", "json-schema", "sql", "proto", "thrift"};
-  if (name == "--mode") {
-    return {"backward", "backward-transitive", "forward", "forward-transitive",
-            "full",     "full-transitive",     "none"};
-  }
+  if (name == "--needs") return advice::all_abilities();
+  if (name == "--workload") return advice::all_workloads();
+  if (name == "--as") return all_languages();
+  if (name == "--mode") return all_modes();
   return {};
 }
 

@@ -19,7 +19,6 @@ void run(Arguments& arguments) {
   }
   if (output == "-" && arguments.json)
     throw Error("--json needs standard output, and so does the table");
-  if (output == "-") require_text_for_terminal(arguments.write);
 
   const auto start = std::chrono::steady_clock::now();
   const Summary summary = convert(inputs, output, arguments.read, arguments.write, arguments.run);

@@ -13,7 +13,6 @@ void run(Arguments& arguments) {
   const std::string& output = arguments.paths[1];
   if (output == "-" && arguments.json)
     throw Error("--json needs standard output, and so do the files");
-  if (output == "-") require_text_for_terminal({.to = "sequencefile"});
   report_files(arguments, "packed",
                pack(arguments.paths[0], output, arguments.pack, arguments.run));
 }

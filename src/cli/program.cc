@@ -3,18 +3,16 @@
 #include <array>
 #include <csignal>
 #include <cstdlib>
+#include <filesystem>
 
 #include "cli/manual.h"
 #include "cli/parse.h"
+#include "cli/signals.h"
 #include "cli/terminal.h"
 #include "core/check.h"
 
 namespace decant::cli {
 namespace {
-
-constexpr int kDone = 0;
-constexpr int kNo = 1;
-constexpr int kFailed = 2;
 
 volatile std::sig_atomic_t answer = kDone;
 
@@ -28,22 +26,15 @@ void tune_process() {
   mallopt(M_TOP_PAD, 4 << 20);
 }
 
-void handle_signals() {
-  // A reader that has had enough is no failure.
-  std::ignore = std::signal(SIGPIPE, [](int) { std::_Exit(answer); });
-  // Some of Python's database modules block it, and their children inherit that.
-  sigset_t broken_pipe{};
-  sigemptyset(&broken_pipe);
-  sigaddset(&broken_pipe, SIGPIPE);
-  pthread_sigmask(SIG_UNBLOCK, &broken_pipe, nullptr);
-  // A file size limit is a failure, and gets its message.
-  std::ignore = std::signal(SIGXFSZ, SIG_IGN);
+bool is_pipe(const std::string& path) {
+  std::error_code unknown;
+  return path == "-" || std::filesystem::is_fifo(path, unknown);
 }
 
 void show(const Arguments& arguments, const Report& report) {
   answer = report.is_yes ? kDone : kNo;
   const std::string& result = arguments.json ? report.json : report.text;
-  if (!result.empty()) print(result);
+  if (!result.empty()) (report.is_styled && !arguments.json ? print_styled : print)(result);
   if (!report.remark.empty() && !arguments.json && !arguments.quiet) remark(report.remark);
 }
 
@@ -52,6 +43,8 @@ int run(int argc, char** argv) {
     Arguments arguments;
     const Command* const command = parse(argc, argv, arguments);
     if (command == nullptr) return kDone;
+    // Whoever has had enough of the rejects still wants the table.
+    if (is_pipe(arguments.read.rejects)) fail_on_closed_pipe();
     if (!arguments.quiet) {
       arguments.run.on_notice = [](const std::string& text) { remark("note: " + text); };
       // Rows on the terminal would be mixed up with the bar.
@@ -78,8 +71,9 @@ std::span<const Command* const> commands() {
 }
 
 void run_program(int argc, char** argv) {
+  clear_up_if_asked(argc, argv);
   tune_process();
-  handle_signals();
+  handle_signals(answer);
   // Nothing is buffered, and unloading Arrow's hundred libraries would take as long as a small job.
   std::_Exit(run(argc, argv));
 }

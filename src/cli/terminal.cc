@@ -4,17 +4,18 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <clocale>
 #include <csignal>
-#include <cstdio>
 #include <cstdlib>
 #include <cwchar>
 #include <memory>
 #include <utility>
 
 #include "core/strings.h"
-#include "io/target.h"
+#include "io/descriptor.h"
+#include "io/terminal_text.h"
 
 namespace decant::cli {
 namespace {
@@ -24,17 +25,7 @@ using namespace std::chrono_literals;
 
 constexpr std::string_view kClearLine = "\r\x1B[K";
 
-bool& bar_is_shown() {
-  static bool shown = false;
-  return shown;
-}
-
-void write_error(std::string_view text) {
-  // A closed standard error must not end the job as a closed standard output does.
-  const auto handler = std::signal(SIGPIPE, SIG_IGN);
-  std::ignore = std::fwrite(text.data(), 1, text.size(), stderr);
-  std::ignore = std::signal(SIGPIPE, handler);
-}
+std::atomic<bool> bar_is_shown = false;
 
 struct Cell {
   std::string text;
@@ -77,15 +68,28 @@ bool output_takes_styles() {
 }
 
 void print(std::string_view text) {
+  output_is_terminal() ? print_styled(terminal_text(text)) : print_styled(text);
+}
+
+void print_styled(std::string_view text) {
   clear_progress();
-  Target output("-", false);
-  output.write(text);
-  output.commit();
+  Descriptor(::dup(STDOUT_FILENO), "standard output").write(text);
 }
 
 void remark(std::string_view text) {
   clear_progress();
-  write_error(fmt::format("decant: {}\n", text));
+  write_error(fmt::format("decant: {}\n", printable(text)));
+}
+
+void write_error(std::string_view text) {
+  // A closed standard error must not end the job as a closed standard output does.
+  const auto handler = std::signal(SIGPIPE, SIG_IGN);
+  while (!text.empty()) {
+    const ssize_t count = ::write(STDERR_FILENO, text.data(), text.size());
+    if (count <= 0) break;
+    text.remove_prefix(count);
+  }
+  std::ignore = std::signal(SIGPIPE, handler);
 }
 
 void show_progress(int64_t rows, std::optional<double> fraction) {
@@ -102,11 +106,11 @@ void show_progress(int64_t rows, std::optional<double> fraction) {
         fmt::format("[{:#<{}}{:<{}}] {:3.0f}%  ", "", filled, "", kWidth - filled, *fraction * 100);
   }
   write_error(line + (rows > 0 ? counted(rows, "row") : "finding types"));
-  bar_is_shown() = true;
+  bar_is_shown = true;
 }
 
 void clear_progress() {
-  if (std::exchange(bar_is_shown(), false)) write_error(kClearLine);
+  if (bar_is_shown.exchange(false)) write_error(kClearLine);
 }
 
 void show_scan_counts(const std::vector<ScanCount>& counts) {

@@ -16,11 +16,16 @@ bool output_is_terminal();
 /// Whether standard output can show bold and faint text, and the user has not said otherwise.
 bool output_takes_styles();
 
-/// Writes to standard output, and throws if that fails.
+/// Writes to standard output, and throws if that fails. A terminal gets control characters as
+/// escapes.
 void print(std::string_view text);
+/// The same, but a terminal gets them as they are.
+void print_styled(std::string_view text);
 
-/// A line on standard error.
+/// A line on standard error, with control characters as escapes.
 void remark(std::string_view text);
+/// Writes to standard error as it is. Safe in a signal handler, as `clear_progress` is.
+void write_error(std::string_view text);
 
 /// Draws on standard error if that is a terminal, once the job has run for long enough to need it.
 void show_progress(int64_t rows, std::optional<double> fraction);

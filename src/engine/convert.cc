@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "core/check.h"
+#include "core/interruption.h"
 #include "decant/decant.h"
 #include "engine/output/in_place.h"
 #include "engine/output/output.h"
@@ -56,6 +57,7 @@ Summary convert_to(Output& output, const Inputs& inputs, const ReadOptions& read
       query.under_true_types([&] { return pour_query(query, output, read, write); });
   output.verify();
   check_stop(run.stop);
+  const Uninterrupted together;  // The rejects, a companion and the table.
   query.finish();
   output.commit();
   return summary;

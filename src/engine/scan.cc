@@ -85,7 +85,8 @@ int64_t count_rows(const Inputs& inputs, const ReadOptions& read, const RunOptio
     // With declared types, which rows are set aside depends on their values.
     const bool needs_values =
         !read.rejects.empty() && (!read.schema.empty() || !read.casts.empty());
-    Query query(inputs, read, run, {.rows_only = !needs_values});
+    // Only a query that wants columns checks their names.
+    Query query(inputs, read, run, {.rows_only = !needs_values && read.select.empty()});
     std::optional<int64_t> rows = query.row_count();
     if (!rows) {
       rows = 0;

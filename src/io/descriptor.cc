@@ -4,10 +4,9 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstdlib>
-#include <filesystem>
 
 #include "core/check.h"
+#include "io/temporary.h"
 
 namespace decant {
 namespace {
@@ -28,13 +27,16 @@ Descriptor::~Descriptor() {
 }
 
 Descriptor Descriptor::spool() {
-  const char* const named = std::getenv("TMPDIR");
-  const std::filesystem::path folder = named != nullptr && *named != 0 ? named : "/tmp";
-  std::string path = folder / "decant-XXXXXX";
-  const int number = ::mkostemp(path.data(), O_CLOEXEC);
-  if (number < 0) fail_system("cannot create a spool file (TMPDIR moves it)", folder);
-  ::unlink(path.c_str());
-  return {number, "the spool file in " + folder.string()};
+  const std::string folder = spool_folder();
+  int number = ::open(folder.c_str(), O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
+  if (number < 0) {  // Network file systems have no unnamed files.
+    clear_abandoned(folder);
+    std::string path;
+    number = create_temporary_file(folder, 0600, path);
+    if (number < 0) fail_system("cannot create a spool file (TMPDIR moves it)", folder);
+    ::unlink(path.c_str());
+  }
+  return {number, "the spool file in " + folder};
 }
 
 size_t Descriptor::read_some(std::span<char> out) const {

@@ -44,6 +44,8 @@ void add_holdings(const std::string& root, const std::string& inner, bool with_s
     fail_system("cannot list", joined_path(root, inner));
   }
   for (const fs::directory_entry& entry : entries) {
+    // A writer of one partition works inside the data set.
+    if (clear_if_abandoned(entry.path())) continue;
     const std::optional<Held> found = held_at(entry.path());
     if (!found || (!skipped.empty() && entry.path().native().starts_with(skipped))) continue;
     const std::string path = joined_path(inner, entry.path().filename().native());
@@ -69,7 +71,7 @@ class DiskFolder final : public FolderTarget {
       : FolderTarget(path),
         notify_(std::move(notify)),
         root_(resolved_path(path)),
-        work_(root_, path, notify_),
+        work_(work_folder(root_, path, notify_)),
         stage_(joined_path(work_.path(), "stage")) {
     if (held_at(root_)) require_writable({});
     if (::mkdir(stage_.c_str(), 0777) != 0) fail_system("cannot create", path);
@@ -94,16 +96,21 @@ class DiskFolder final : public FolderTarget {
                           .hint = "all machines must see the output's folder at the same path",
                           .file = file});
     }
-    std::error_code ignored;
-    fs::create_directories(staged(parent_path(path)), ignored);
-    if (!rename_to_free(file, staged(path)))
-      fail_system("cannot create", joined_path(name(), path));
+    move(file, stage_, path);
   }
 
  private:
   [[nodiscard]] std::string live(const std::string& path) const { return joined_path(root_, path); }
   [[nodiscard]] std::string staged(const std::string& path) const {
     return joined_path(stage_, path);
+  }
+
+  void move(const std::string& from, const std::string& top, const std::string& path) const {
+    std::error_code error;
+    fs::create_directories(joined_path(top, parent_path(path)), error);
+    if (errno = error.value(); error || !rename_to_free(from, joined_path(top, path))) {
+      fail_system("cannot create", joined_path(name(), path));
+    }
   }
 
   void require_writable(const std::string& folder) const {
@@ -257,11 +264,7 @@ class DiskFolder final : public FolderTarget {
     }
   }
 
-  void put(const std::string& from, const std::string& path) override {
-    std::error_code ignored;
-    fs::create_directories(live(parent_path(path)), ignored);
-    if (!rename_to_free(from, live(path))) fail_system("cannot create", joined_path(name(), path));
-  }
+  void put(const std::string& from, const std::string& path) override { move(from, root_, path); }
 
   void remove(const std::string& path, Kind kind) override {
     if (std::remove(live(path).c_str()) != 0 && kind != Kind::kFolder && errno != ENOENT) {
@@ -273,7 +276,7 @@ class DiskFolder final : public FolderTarget {
 
   Notify notify_;
   std::string root_;
-  WorkFolder work_;
+  TemporaryFolder work_;
   std::string stage_;
 };
 

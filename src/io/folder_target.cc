@@ -3,20 +3,22 @@
 #include <arrow/filesystem/filesystem.h>
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/stat.h>
 
 #include <atomic>
-#include <cstdlib>
 #include <filesystem>
 #include <future>
 #include <ranges>
 
 #include "core/check.h"
+#include "core/interruption.h"
 #include "io/companions.h"
 #include "io/descriptor.h"
 #include "io/disk_folder.h"
 #include "io/folder.h"
 #include "io/store.h"
 #include "io/target.h"
+#include "io/temporary.h"
 #include "io/upload.h"
 
 namespace decant {
@@ -46,16 +48,10 @@ void side_by_side(size_t count, int width, const std::function<void(size_t)>& wo
 class StoreFolder final : public FolderTarget {
  public:
   explicit StoreFolder(const std::string& url)
-      : FolderTarget(url), stage_(fs::temp_directory_path() / "decant-XXXXXX") {
-    if (::mkdtemp(stage_.data()) == nullptr) {
-      fail_system("cannot create a spool folder (TMPDIR moves it)", fs::temp_directory_path());
-    }
-  }
-  StoreFolder(const StoreFolder&) = delete;
-  StoreFolder& operator=(const StoreFolder&) = delete;
-  ~StoreFolder() override {
-    std::error_code ignored;
-    fs::remove_all(stage_, ignored);
+      : FolderTarget(url),
+        work_(TemporaryFolder::in(spool_folder(), spool_name(), S_IRWXU)),
+        stage_(joined_path(work_.path(), "stage")) {
+    if (::mkdir(stage_.c_str(), S_IRWXU) != 0) fail_system("cannot create", spool_name());
   }
 
   [[nodiscard]] const std::string& stage() const override { return stage_; }
@@ -81,6 +77,10 @@ class StoreFolder final : public FolderTarget {
 
  private:
   static constexpr std::string_view kScratch = ".decant-";
+
+  static std::string spool_name() {
+    return "the spool folder in " + spool_folder() + " (TMPDIR moves it)";
+  }
 
   bool swap_in(const FolderChange& /*change*/, const Holdings& /*held*/) override { return false; }
 
@@ -108,6 +108,7 @@ class StoreFolder final : public FolderTarget {
   /// A request is mostly waiting.
   [[nodiscard]] int width() const override { return adopted_.empty() ? 8 : 64; }
 
+  TemporaryFolder work_;
   std::string stage_;
   std::map<std::string, Entry> adopted_;  // By their paths in the stage.
 };
@@ -165,6 +166,7 @@ void FolderTarget::step_in(const FolderChange& change, const Holdings& held) {
   try {
     side_by_side(placed.size(), width(), [&](size_t i) {
       if (is_folder_companion(change.added[i])) return;
+      check_interruption();
       const std::string path = tagged_path(change.added[i], tag);
       put(joined_path(stage(), change.added[i]), path);
       placed[i] = path;

@@ -1,7 +1,6 @@
 #include "io/logged_folder.h"
 
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -23,16 +22,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kStagePrefix = ".decant-";
-constexpr std::string_view kStageSuffix = ".stage";
-// A file, since network file systems do not lock folders.
-constexpr std::string_view kLock = "lock";
-constexpr std::string_view kFiles = "files";
-
-bool is_stage(const Entry& entry) {
-  return entry.path.starts_with(kStagePrefix) && entry.path.ends_with(kStageSuffix);
-}
-
 Descriptor open_file(const std::string& path, int how, const std::string& name = {}) {
   return {::open(path.c_str(), how | O_CLOEXEC | O_NOFOLLOW, 0666), name};
 }
@@ -42,27 +31,6 @@ nlink_t link_count(const Descriptor& file) {
   return ::fstat(file.number(), &status) == 0 ? status.st_nlink : 0;
 }
 
-/// The lock goes last, since only a stage that has one is known to be abandoned.
-void remove_work(const std::string& work) {
-  std::error_code ignored;
-  fs::remove_all(joined_path(work, kFiles), ignored);
-  fs::remove_all(work, ignored);
-}
-
-/// Those of writers that were killed.
-void clear_stages(const std::string& folder) {
-  std::error_code ignored;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
-    if (!is_stage({.path = entry.path().filename()}) || entry.is_symlink(ignored)) continue;
-    const Descriptor lock = open_file(entry.path() / kLock, O_RDWR);
-    if (lock.number() < 0) {
-      ::rmdir(entry.path().c_str());
-    } else if (::flock(lock.number(), LOCK_EX | LOCK_NB) == 0) {
-      remove_work(entry.path());
-    }
-  }
-}
-
 void sync(const std::string& path, int (*call)(int), const std::string& name) {
   const Descriptor file = open_file(path, O_RDONLY);
   if (file.number() >= 0 && call(file.number()) != 0 && errno != EINVAL) {
@@ -70,64 +38,52 @@ void sync(const std::string& path, int (*call)(int), const std::string& name) {
   }
 }
 
-}  // namespace
-
-LoggedFolder::LoggedFolder(std::string path, std::string log)
-    : name_(std::move(path)), log_(std::move(log)), root_(resolved_path(name_)) {
-  if (is_url(name_)) {
+/// A folder that is yet to be made has its stage beside it, so that a kill leaves none.
+std::string place_for_stage(const std::string& root, const std::string& name) {
+  if (is_url(name)) {
     throw Error(Problem{
         .reason = "a commit needs put-if-absent, which decant does not have in an object store, "
                   "so two writers could lose each other's rows",
         .hint = "write the table to a folder on disk",
-        .file = name_});
+        .file = name});
   }
-  const std::optional<Entry> entry = find_entry(root_);
-  if (entry && !entry->is_folder) {
+  const std::string outer = fs::path(root).parent_path();
+  const std::optional<Entry> entry = find_entry(root);
+  if (!entry) return outer;
+  if (!entry->is_folder) {
     throw Error(
-        Problem{.reason = "this is a file, and the output is to be a folder", .file = name_});
+        Problem{.reason = "this is a file, and the output is to be a folder", .file = name});
   }
-  // A folder that is yet to be made has its stage beside it, so that a kill leaves none.
-  const std::string outer = fs::path(root_).parent_path();
-  clear_stages(outer);
-  clear_stages(root_);
-  while (!try_to_make_stage(entry ? root_ : outer)) {
+  clear_abandoned(outer);
+  return root;
+}
+
+}  // namespace
+
+LoggedFolder::LoggedFolder(std::string path, std::string log)
+    : name_(std::move(path)),
+      log_(std::move(log)),
+      root_(resolved_path(name_)),
+      work_(TemporaryFolder::in(place_for_stage(root_, name_), name_)),
+      stage_(joined_path(work_.path(), "files")) {
+  if (::link(work_.lock_path().c_str(), joined_path(work_.path(), "link").c_str()) != 0) {
+    if (errno != EPERM && errno != ENOTSUP && errno != ENOSYS) fail_system("cannot write", name_);
+    throw Error(Problem{.reason = "a commit needs put-if-absent, and this file system has no "
+                                  "hard links, so two writers could lose each other's rows",
+                        .hint = "write the table to another file system",
+                        .file = name_});
   }
-  try {
-    const std::string trial = joined_path(work_, "link");
-    if (::link(joined_path(work_, kLock).c_str(), trial.c_str()) != 0) {
-      if (errno != EPERM && errno != ENOTSUP && errno != ENOSYS) fail_system("cannot write", name_);
-      throw Error(Problem{.reason = "a commit needs put-if-absent, and this file system has no "
-                                    "hard links, so two writers could lose each other's rows",
-                          .hint = "write the table to another file system",
-                          .file = name_});
-    }
-    if (::mkdir(stage_.c_str(), 0777) != 0) fail_system("cannot create", name_);
-  } catch (const Error&) {
-    remove_work(work_);
-    throw;
-  }
+  if (::mkdir(stage_.c_str(), 0777) != 0) fail_system("cannot create", name_);
 }
 
 LoggedFolder::~LoggedFolder() {
-  remove_work(work_);
   // A folder that another writer has begun to use is not empty, and stays.
   for (const std::string& path : std::views::reverse(made_)) std::remove(path.c_str());
 }
 
-/// False if another writer took it for abandoned before it was locked.
-bool LoggedFolder::try_to_make_stage(const std::string& folder) {
-  work_ = joined_path(folder, std::string(kStagePrefix) + random_name().append(kStageSuffix));
-  stage_ = joined_path(work_, kFiles);
-  if (::mkdir(work_.c_str(), 0777) != 0) fail_system("cannot write", name_);
-  const Descriptor& lock = lock_.emplace(open_file(joined_path(work_, kLock), O_RDWR | O_CREAT));
-  if (lock.number() < 0 && errno != ENOENT) fail_system("cannot write", name_);
-  ::flock(lock.number(), LOCK_EX);
-  return link_count(lock) > 0;
-}
-
 bool LoggedFolder::is_empty() const {
-  return !find_entry(root_) ||
-         std::ranges::all_of(list_folder(root_, /*with_subfolders=*/false), is_stage);
+  return !find_entry(root_) || std::ranges::all_of(list_folder(root_, /*with_subfolders=*/false),
+                                                   is_temporary, &Entry::path);
 }
 
 bool LoggedFolder::has_log() const { return find_entry(joined_path(root_, log_)).has_value(); }
@@ -177,13 +133,13 @@ void LoggedFolder::place(std::span<const std::string> paths) {
   for (const std::string& path : std::views::reverse(changed)) {
     sync(joined_path(root_, path), ::fsync, name_);
   }
-  if (!lies_in(work_, root_)) sync(fs::path(root_).parent_path(), ::fsync, name_);
+  if (!lies_in(work_.path(), root_)) sync(fs::path(root_).parent_path(), ::fsync, name_);
 }
 
 bool LoggedFolder::put_if_absent(const std::string& entry, std::string_view text) {
   const std::string path = joined_path(log_, entry);
   const std::string name = joined_path(name_, path);
-  const std::string staged = joined_path(work_, entry);
+  const std::string staged = joined_path(work_.path(), entry);
   const Descriptor file = open_file(staged, O_WRONLY | O_CREAT | O_EXCL, name);
   if (file.number() < 0) fail_system("cannot write", name);
   file.write(text);

@@ -1,12 +1,11 @@
 #pragma once
 
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "io/descriptor.h"
+#include "io/temporary.h"
 
 namespace decant {
 
@@ -37,7 +36,6 @@ class LoggedFolder {
   bool put_if_absent(const std::string& entry, std::string_view text);
 
  private:
-  bool try_to_make_stage(const std::string& folder);
   void make_folders(const std::string& path);
   /// Calls `create`, which sets `errno` if it fails, with the folders around `path` in place.
   template <class Create>
@@ -46,9 +44,8 @@ class LoggedFolder {
   std::string name_;
   std::string log_;
   std::string root_;
-  std::string work_;  // Holds the stage and its lock.
+  TemporaryFolder work_;
   std::string stage_;
-  std::optional<Descriptor> lock_;
   std::vector<std::string> made_;  // Files and folders that do not count yet, in order.
 };
 

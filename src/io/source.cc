@@ -6,12 +6,15 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <mutex>
 
 #include "core/check.h"
+#include "core/input_note.h"
 #include "io/descriptor.h"
 #include "io/on_disk.h"
 #include "io/store.h"
+#include "io/unchanged.h"
 
 namespace decant {
 namespace {
@@ -44,13 +47,13 @@ OpenFiles& open_files() {
   return files;
 }
 
-Descriptor open_to_read(const std::string& path, struct stat& status) {
+Descriptor open_to_read(const std::string& path, FileStatus& status) {
   const bool is_stdin = path == "-";
   Descriptor file(is_stdin ? ::dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC),
                   is_stdin ? "standard input" : path);
-  if (file.number() < 0 || ::fstat(file.number(), &status) != 0) {
-    fail_system("cannot open", file.name());
-  }
+  if (file.number() < 0) fail_system("cannot open", file.name());
+  note_input(file.name());
+  status = status_of(file);
   return file;
 }
 
@@ -59,14 +62,15 @@ Descriptor open_to_read(const std::string& path, struct stat& status) {
 class FileSource final : public Source {
  public:
   /// For a file that cannot be opened again.
-  FileSource(Descriptor file, int64_t start, int64_t size)
-      : held_(std::make_shared<Descriptor>(std::move(file))),
+  FileSource(Descriptor file, const FileStatus& status, int64_t start)
+      : opened_(status),
+        held_(std::make_shared<Descriptor>(std::move(file))),
         file_(held_),
         start_(start),
-        size_(size) {}
-  FileSource(Descriptor file, const struct stat& status)
+        size_(status.st_size - start) {}
+  FileSource(Descriptor file, const FileStatus& status)
       : path_(file.name()),
-        inode_(status.st_ino),
+        opened_(status),
         file_(open_files().add(std::move(file))),
         size_(status.st_size) {}
   FileSource(const FileSource&) = delete;
@@ -77,15 +81,20 @@ class FileSource final : public Source {
     const auto wanted = std::min<size_t>(out.size(), std::max<int64_t>(size_ - offset, 0));
     if (wanted == 0) return 0;
     const std::shared_ptr<Descriptor> file = descriptor();
-    if (file->read_at(start_ + offset, out.first(wanted)) < wanted) {
-      throw Error(Problem{.reason = "the file shrank while it was read", .file = file->name()});
-    }
+    if (!path_.empty()) note_input(path_);
+    const size_t count = file->read_at(start_ + offset, out.first(wanted));
+    require_as_opened(*file, opened_);
+    if (count < wanted) refuse_changed_input(file->name(), size_, 0);
     return wanted;
+  }
+  void release(int64_t offset) override {
+    if (offset == kAllRead && is_lent_) require_as_opened(*descriptor(), opened_);
   }
   [[nodiscard]] std::optional<int64_t> size() const override { return size_; }
 
   [[nodiscard]] bool is_whole() const { return start_ == 0; }
   Descriptor duplicate() {
+    is_lent_ = true;
     const std::shared_ptr<Descriptor> file = descriptor();
     Descriptor copy(::fcntl(file->number(), F_DUPFD_CLOEXEC, 0), file->name());
     if (copy.number() < 0) fail_system("cannot open", copy.name());
@@ -96,17 +105,16 @@ class FileSource final : public Source {
   std::shared_ptr<Descriptor> descriptor() {
     const std::scoped_lock lock(mutex_);
     if (std::shared_ptr<Descriptor> file = file_.lock()) return file;
-    struct stat status{};
+    FileStatus status{};
     std::shared_ptr<Descriptor> file = open_files().add(open_to_read(path_, status));
-    if (status.st_ino != inode_) {
-      throw Error(Problem{.reason = "the file was replaced while it was read", .file = path_});
-    }
+    if (status.st_ino != opened_.st_ino) refuse_replaced_input(path_);
     file_ = file;
     return file;
   }
 
   std::string path_;
-  ino_t inode_ = 0;
+  FileStatus opened_;
+  std::atomic<bool> is_lent_ = false;
   std::mutex mutex_;
   std::shared_ptr<Descriptor> held_;
   std::weak_ptr<Descriptor> file_;
@@ -150,17 +158,14 @@ class SpooledPipe final : public Source {
   bool ended_ = false;
 };
 
-/// A copy, and its size.
-std::pair<Descriptor, int64_t> spooled(std::shared_ptr<Source> source) {
+Descriptor spooled(std::shared_ptr<Source> source) {
   Descriptor spool = Descriptor::spool();
   SourceCursor cursor(std::move(source));
-  int64_t size = 0;
   for (auto piece = cursor.peek(); !piece.empty(); piece = cursor.peek()) {
     spool.write({piece.data(), piece.size()});
-    size += std::ssize(piece);
     cursor.skip(piece.size());
   }
-  return {std::move(spool), size};
+  return spool;
 }
 
 }  // namespace
@@ -188,13 +193,13 @@ std::string Source::read_text(int64_t offset, size_t size) {
 
 std::shared_ptr<Source> open_source(const std::string& path, bool single_pass) {
   if (is_url(path)) return open_object(path, std::nullopt);
-  struct stat status{};
+  FileStatus status{};
   Descriptor file = open_to_read(path, status);
   if (S_ISDIR(status.st_mode)) throw Error("this is a folder, and a file is needed");
   if (S_ISREG(status.st_mode)) {
     if (path != "-") return std::make_shared<FileSource>(std::move(file), status);
     const int64_t start = ::lseek(file.number(), 0, SEEK_CUR);
-    return std::make_shared<FileSource>(std::move(file), start, status.st_size - start);
+    return std::make_shared<FileSource>(std::move(file), status, start);
   }
   if (!single_pass) return std::make_shared<SpooledPipe>(std::move(file));
   return buffer_stream([pipe = std::make_shared<Descriptor>(std::move(file))]() mutable {
@@ -205,13 +210,14 @@ std::shared_ptr<Source> open_source(const std::string& path, bool single_pass) {
 
 std::shared_ptr<Source> make_seekable(std::shared_ptr<Source> source) {
   if (source->size()) return source;
-  auto [spool, size] = spooled(std::move(source));
-  return std::make_shared<FileSource>(std::move(spool), 0, size);
+  Descriptor spool = spooled(std::move(source));
+  const FileStatus status = status_of(spool);
+  return std::make_shared<FileSource>(std::move(spool), status, 0);
 }
 
 Descriptor on_disk(std::shared_ptr<Source> source) {
   auto* const file = dynamic_cast<FileSource*>(source.get());
-  return file != nullptr && file->is_whole() ? file->duplicate() : spooled(std::move(source)).first;
+  return file != nullptr && file->is_whole() ? file->duplicate() : spooled(std::move(source));
 }
 
 std::string read_small_file(const std::string& path) {

@@ -15,6 +15,9 @@
 #include "core/strings.h"
 #include "io/folder.h"
 #include "io/store.h"
+#include "io/temporary.h"
+#include "io/terminal_text.h"
+#include "io/unchanged.h"
 #include "io/upload.h"
 
 namespace decant {
@@ -30,10 +33,6 @@ constexpr int64_t kSyncStep = int64_t{4} << 20;
                       .hint = "--overwrite replaces it",
                       .file = path,
                       .cause = std::errc::file_exists});
-}
-
-fs::path temporary_beside(const fs::path& destination) {
-  return destination.parent_path() / fmt::format(".decant-{}.tmp", random_name());
 }
 
 /// Each store has two schemes, and the SDKs take `..` in a key as a step up.
@@ -120,6 +119,9 @@ Target::~Target() {
 }
 
 Descriptor Target::open(const std::string& path) {
+  if (leads_to_terminal(path)) {
+    sink_ = [this](std::string_view bytes) { file_.write(terminal_text(bytes)); };
+  }
   if (path == "-") return {::dup(STDOUT_FILENO), "standard output"};
   if (is_url(path)) return open_spool(path);
 
@@ -147,10 +149,12 @@ Descriptor Target::open_spool(const std::string& url) {
 }
 
 Descriptor Target::open_unnamed(const std::string& path) {
-  int number = ::open(destination_.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+  const fs::path folder = destination_.parent_path();
+  clear_abandoned(folder);
+  int number = ::open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
   if (number < 0) {  // Network file systems have no unnamed files.
-    const fs::path temporary = temporary_beside(destination_);
-    number = ::open(temporary.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+    std::string temporary;
+    number = create_temporary_file(folder, 0666, temporary);
     if (number < 0) fail_system("cannot create", path);
     temporary_ = temporary;
   }
@@ -162,10 +166,10 @@ void Target::write_earlier() {
   if (!locked_) return;
   const int64_t size = earlier_->size().value_or(0);
   for (loff_t offset = 0; offset < size;) {
-    if (::copy_file_range(locked_->number(), &offset, file_.number(), nullptr, size - offset, 0) <=
-        0) {
-      fail_system("cannot append to", name());
-    }
+    const ssize_t count =
+        ::copy_file_range(locked_->number(), &offset, file_.number(), nullptr, size - offset, 0);
+    if (count < 0) fail_system("cannot append to", name());
+    if (count == 0) refuse_changed_input(name(), size, offset);
   }
   written_ = size;
 }
@@ -226,6 +230,8 @@ void Target::commit() {
   }
   if (destination_.empty()) return;
   if (::fsync(file_.number()) != 0) fail_system("cannot write", file_.name());
+  // Other programs take no lock, and a read shows whether one has changed the file.
+  if (earlier_) earlier_->read_text(0, 1);
   give_name();
   const Descriptor folder(::open(destination_.parent_path().c_str(), O_RDONLY | O_CLOEXEC), {});
   ::fsync(folder.number());
@@ -238,8 +244,10 @@ void Target::give_name() {
       return ::linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
     };
     if (link_as(destination_)) return;
-    const fs::path temporary = temporary_beside(destination_);
-    if (errno != EEXIST || !link_as(temporary)) fail_system("cannot create", file_.name());
+    if (errno != EEXIST) fail_system("cannot create", file_.name());
+    ::flock(file_.number(), LOCK_EX);
+    const fs::path temporary = temporary_path(destination_.parent_path());
+    if (!link_as(temporary)) fail_system("cannot create", file_.name());
     temporary_ = temporary;
   }
   if (!overwrite_ && fs::exists(destination_)) refuse_existing(file_.name());

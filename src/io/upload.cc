@@ -5,8 +5,10 @@
 
 #include "core/buffer.h"
 #include "core/check.h"
+#include "core/interruption.h"
 #include "io/store.h"
 #include "io/target.h"
+#include "io/temporary.h"
 
 namespace decant {
 namespace {
@@ -20,6 +22,8 @@ void send(Source& bytes, arrow::fs::FileSystem& store, const std::string& path) 
   try {
     Bytes piece;
     for (int64_t sent = 0; sent < bytes.size().value_or(0);) {
+      // A marker or a schema is one piece, and must go up even when a change is taken back.
+      if (sent > 0) check_interruption();
       const size_t size = bytes.read_at(sent, {piece.reset(kStep), kStep});
       check(stream->Write(piece.data(), static_cast<int64_t>(size)));
       sent += static_cast<int64_t>(size);
@@ -38,7 +42,7 @@ void send(Source& bytes, arrow::fs::FileSystem& store, const std::string& path) 
 
 /// Azure empties a blob as soon as it is opened, so the bytes go under a hidden name first.
 void send_and_copy(Source& bytes, arrow::fs::FileSystem& store, const std::string& path) {
-  const std::string hidden = path.substr(0, path.rfind('/')) + "/.decant-" + random_name() + ".tmp";
+  const std::string hidden = path.substr(0, path.rfind('/')) + "/" + temporary_name(random_name());
   try {
     send(bytes, store, hidden);
     check(store.CopyFile(hidden, path));

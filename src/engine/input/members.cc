@@ -7,9 +7,11 @@
 #include <set>
 
 #include "core/check.h"
+#include "core/input_note.h"
 #include "engine/input/logged_files.h"
 #include "engine/ordered_work.h"
 #include "io/store.h"
+#include "io/unchanged.h"
 #include "schema/avro_types.h"
 #include "schema/descriptions.h"
 #include "schema/names.h"
@@ -82,13 +84,20 @@ bool Members::seems_typed(const Member& member) const {
 
 Input Members::open(const Member& member) {
   if (opened_) return *opened_;
-  return open_input(member.file->path, options_,
-                    {.size = member.file->size,
-                     .bytes_read = run_.on_explain ? &bytes_read_ : nullptr,
-                     .stop = run_.stop});
+  const FoundFile& file = *member.file;
+  Input input = open_input(file.path, options_,
+                           {.size = file.size,
+                            .bytes_read = run_.on_explain ? &bytes_read_ : nullptr,
+                            .stop = run_.stop});
+  // One of many files may be opened long after it was listed, and once for each pass.
+  if (const std::optional<int64_t> size = input.stored->size(); file.size && size != file.size) {
+    refuse_changed_input(member.name, *file.size, size.value_or(0));
+  }
+  return input;
 }
 
 std::shared_ptr<Reader> Members::read(const Input& input) {
+  note_input(input.name);
   const ReadRequest request{.name = input.name,
                             .source = input.source,
                             .is_file = input.is_file,
@@ -104,14 +113,17 @@ std::shared_ptr<Reader> Members::read(const Input& input) {
   });
 }
 
-std::shared_ptr<Reader> Members::reader_of(const Member& member) {
-  if (member.reader) return member.reader;
+OpenMember Members::reader_of(const Member& member) {
+  if (member.reader) return {.reader = member.reader, .stored = member.stored};
   const FoundFile& file = *member.file;
-  if (!file.place_in_table) return read(open(member));
-  return in_file(member.name, [&] {
-    return logged_.at(file.table.get())
-        .scan->open(*file.place_in_table,
-                    open_logged_file(file, run_.on_explain ? &bytes_read_ : nullptr), tally_);
+  if (!file.place_in_table) {
+    const Input input = open(member);
+    return {.reader = read(input), .stored = input.stored};
+  }
+  return in_file(member.name, [&]() -> OpenMember {
+    const auto stored = open_logged_file(file, run_.on_explain ? &bytes_read_ : nullptr);
+    return {.reader = logged_.at(file.table.get()).scan->open(*file.place_in_table, stored, tally_),
+            .stored = stored};
   });
 }
 
@@ -162,21 +174,26 @@ void Members::look_at(std::vector<Member*> members) {
   });
   const auto look = [this](Member& member) -> Errand::Finish {
     if (member.file->table) {
-      return [&member, rows = reader_of(member)->row_count()] { member.row_count = rows; };
+      return [&member, rows = reader_of(member).reader->row_count()] { member.row_count = rows; };
     }
     Input input = open(member);
     // Text files are typed together, so they are opened in order.
     std::shared_ptr<Reader> reader = input.format->is_text() ? nullptr : read(input);
     return [this, &member, input = std::move(input), reader = std::move(reader)] {
       member.reader = reader ? reader : read(input);
+      member.stored = input.stored;
       member.format = input.format;
       if (member.is_text()) return;
       std::tie(member.schema, member.batch_schema) =
           shared(reader->schema(), reader->batch_schema());
       if (choice_.rows_only || members_.size() > 1) {
+        note_input(member.name);
         member.row_count = in_file(member.name, [&] { return reader->row_count(); });
       }
-      if (members_.size() > kMostKeptReaders && member.file->size) member.reader = nullptr;
+      if (members_.size() > kMostKeptReaders && member.file->size) {
+        member.reader = nullptr;
+        member.stored = nullptr;
+      }
     };
   };
   if (members.size() <= 1) {

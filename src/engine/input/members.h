@@ -17,6 +17,12 @@
 
 namespace decant {
 
+/// A reader, and the file or object under it, which `require_unchanged` can be asked about.
+struct OpenMember {
+  std::shared_ptr<Reader> reader;
+  std::shared_ptr<Source> stored;
+};
+
 /// One file of a table.
 struct Member {
   [[nodiscard]] bool is_known() const { return format != nullptr; }
@@ -30,6 +36,7 @@ struct Member {
   const Format* format = nullptr;
   /// Kept for text, for a pipe, and where the files are few.
   std::shared_ptr<Reader> reader;
+  std::shared_ptr<Source> stored;  ///< Kept with the reader.
   /// Files that are alike share both.
   SchemaPtr schema;
   SchemaPtr batch_schema;
@@ -84,7 +91,7 @@ class Members {
   }
 
   /// The kept reader, or a new one. Safe for several threads.
-  std::shared_ptr<Reader> reader_of(const Member& member);
+  OpenMember reader_of(const Member& member);
 
  private:
   struct Logged {

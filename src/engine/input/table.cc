@@ -12,6 +12,7 @@
 #include "engine/input/sharing.h"
 #include "engine/input/table_pass.h"
 #include "engine/input/text_beside_strings.h"
+#include "io/unchanged.h"
 #include "schema/field_path.h"
 
 namespace decant {
@@ -328,6 +329,10 @@ bool Table::settle_types() {
 }
 
 void Table::finish() {
+  // A pass does this at the end of each file, which --limit keeps it from reaching.
+  for (const Member& member : members_.all()) {
+    if (member.stored) require_unchanged(*member.stored);
+  }
   text_inputs_.drop(plan_->dropped());
   text_inputs_.finish();
   if (run_.on_explain) explain();

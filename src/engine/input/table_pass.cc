@@ -3,8 +3,11 @@
 #include <arrow/record_batch.h>
 
 #include <algorithm>
+#include <atomic>
 
 #include "core/check.h"
+#include "core/input_note.h"
+#include "io/unchanged.h"
 
 namespace decant {
 namespace {
@@ -23,9 +26,10 @@ struct Progress {
 };
 
 /// One file, for as long as a pass is in it.
-struct OpenFile {
+struct OpenFile : OpenMember {
   OpenFile(const TablePass& whole, const Member& own, const PartSize& size)
-      : pass(whole), member(own), reader(pass.members.reader_of(member)) {
+      : OpenMember(whole.members.reader_of(own)), pass(whole), member(own) {
+    note_input(member.name);
     if (pass.plan != nullptr) {
       plan = &pass.plan->of(member);
       if (!member.reader && !has_layout(*reader, *plan->schema, *plan->batch_schema)) {
@@ -52,21 +56,33 @@ struct OpenFile {
     in_file(member.name, [&] { reader->start(size); });
   }
 
-  [[nodiscard]] std::unique_ptr<Part> next_part() const {
+  std::unique_ptr<Part> next_part() {
     if (!reader) return nullptr;
-    return in_file(member.name, [&] {
+    note_input(member.name);
+    std::unique_ptr<Part> part = in_file(member.name, [&] {
       return thinned != nullptr ? thinned->next_part(*reader) : reader->next_part();
     });
+    if (part) {
+      ++unfinished;
+    } else {
+      finish_one();
+    }
+    return part;
+  }
+
+  void finish_one() {
+    if (--unfinished == 0 && stored) require_unchanged(*stored);
   }
 
   TablePass pass;
   const Member& member;
-  std::shared_ptr<Reader> reader;
   const TablePlan::ForFile* plan = nullptr;
   PathColumns::Constants constants;
   Thinning::File* thinned = nullptr;
   int64_t rows = 0;  // Committed.
   bool counts_from_start = true;
+  std::atomic<int64_t> unfinished =
+      1;  // The parts that are not committed, and the making of parts.
 };
 
 /// A reader's part, with the table's columns, and its file's name in errors.
@@ -80,6 +96,7 @@ class FilePart final : public TablePart {
   void decode(const BatchSink& sink) override {
     rows_ = 0;
     rejects_.clear();
+    note_input(file_->member.name);
     part_->decode([&](const BatchPtr& batch) {
       const TablePlan* const plan = file_->pass.plan;
       if (plan != nullptr) plan->pass_on(*batch, *file_->plan, file_->constants, kept_, sink);
@@ -104,6 +121,7 @@ class FilePart final : public TablePart {
 
   std::optional<double> commit() override {
     const auto fraction = in_file(file_->member.name, [&] { return part_->commit(); });
+    file_->finish_one();
     for (Reject& reject : rejects_) locate_in_file(reject.problem);
     file_->rows += rows_;
     if (file_->thinned != nullptr) file_->thinned->count_rows(rows_);

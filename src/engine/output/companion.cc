@@ -3,6 +3,7 @@
 #include <arrow/filesystem/filesystem.h>
 #include <arrow/type.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdio>
@@ -14,6 +15,7 @@
 #include "core/strings.h"
 #include "io/companions.h"
 #include "io/folder.h"
+#include "io/on_disk.h"
 #include "io/store.h"
 #include "schema/schema_file.h"
 
@@ -31,12 +33,37 @@ void save(const std::string& path, std::string_view text) {
 }
 
 void remove_file(const std::string& path) {
+  if (!find_entry(path)) return;
   if (is_url(path)) {
     const StorePath place(path);
     in_file(path, [&] { check(place.store->DeleteFile(place.path)); });
   } else if (std::remove(path.c_str()) != 0) {
     fail_system("cannot remove", path);
   }
+}
+
+void settle(Target& target) {
+  if (::fsync(on_disk(target.read_back()).number()) != 0)
+    fail_system("cannot write", target.name());
+}
+
+void move_file(const std::string& from, const std::string& to) {
+  if (is_url(from)) {
+    const StorePath place(from);
+    in_file(to, [&] { check(place.store->CopyFile(place.path, StorePath(to).path)); });
+    remove_file(from);
+  } else if (std::rename(from.c_str(), to.c_str()) != 0) {
+    fail_system("cannot create", to);
+  }
+}
+
+constexpr std::string_view kOld = "old";
+constexpr std::string_view kNew = "new";
+
+/// Always the same, so that the next writer finds what a killed one left.
+std::string waiting_path(const std::string& companion, std::string_view age) {
+  const size_t name = companion.rfind('/') + 1;
+  return fmt::format("{}.decant-{}-{}", companion.substr(0, name), age, companion.substr(name));
 }
 
 bool is_link(const std::string& path) {
@@ -148,36 +175,51 @@ std::optional<std::string> FileCompanion::stale_text() const {
 
 void FileCompanion::commit() {
   if (path_.empty()) return data_.commit();
-  const std::optional<std::string> stale = stale_text();
-  std::optional<Target> fresh;
-  if (text_ && (stale || !find_entry(path_))) fresh.emplace(path_, overwrite_).write(*text_);
-  if (stale) return replace(*stale, fresh ? &*fresh : nullptr);
+  const bool has_stale = stale_text().has_value();
+  const bool has_fresh = text_ && (has_stale || !find_entry(path_));
+  // So that the steps which follow take only a moment.
+  if ((has_stale || has_fresh) && !is_url(path_)) settle(data_);
   // A schema without data misleads nobody, and whoever waits for the data finds it readable.
-  const bool goes_first = fresh && !find_entry(data_.name());
-  if (goes_first) fresh->commit();
-  try {
-    data_.commit();
-  } catch (const std::exception&) {
-    if (goes_first) remove_file(path_);
-    throw;
+  if (has_fresh && !has_stale && !find_entry(data_.name())) {
+    save(path_, text());
+    try {
+      data_.commit();
+    } catch (const std::exception&) {
+      remove_file(path_);
+      throw;
+    }
+  } else {
+    replace(has_stale, has_fresh);
   }
-  if (fresh && !goes_first) fresh->commit();
+  for (const std::string_view age : {kOld, kNew}) remove_file(waiting_path(path_, age));
 }
 
-/// Until the new data is in place, the old schema waits under a name that no reader looks for.
-void FileCompanion::replace(const std::string& stale, Target* fresh) {
-  const std::string aside = tagged_path(path_, "old-" + random_name());
-  save(aside, stale);
+/// Until the new data is in place, both schemas wait under names that no reader looks for.
+void FileCompanion::replace(bool has_stale, bool has_fresh) {
+  const std::string stale = waiting_path(path_, kOld);
+  const std::string fresh = waiting_path(path_, kNew);
+  if (has_fresh) {
+    if (has_stale && !is_url(path_) && ::access(path_.c_str(), W_OK) != 0) {
+      fail_system("cannot replace", path_);
+    }
+    remove_file(fresh);
+    save(fresh, text());
+    copy_permissions(path_, fresh);
+  }
   try {
-    remove_file(path_);
+    if (has_stale) move_file(path_, stale);
     data_.commit();
   } catch (const std::exception&) {
-    if (!find_entry(path_)) save(path_, stale);
-    remove_file(aside);
+    if (has_stale && !find_entry(path_)) move_file(stale, path_);
+    if (has_fresh) remove_file(fresh);
     throw;
   }
-  if (fresh != nullptr) fresh->commit();
-  remove_file(aside);
+  try {
+    if (has_fresh) move_file(fresh, path_);
+  } catch (Error& error) {
+    error.problem().hint = "the new data is in place, and its schema is " + fresh;
+    throw;
+  }
 }
 
 FolderCompanion::FolderCompanion(const FolderTarget& folder, const DataSet& earlier,

@@ -33,7 +33,7 @@ class FileCompanion {
   /// What lies at the companion's path and has to go.
   [[nodiscard]] std::optional<std::string> stale_text() const;
   void refuse_if_shared() const;
-  void replace(const std::string& stale, Target* fresh);
+  void replace(bool has_stale, bool has_fresh);
 
   const FileKind& kind_;
   Target& data_;

@@ -10,6 +10,7 @@
 #include "engine/output/folder_output.h"
 #include "io/folder_target.h"
 #include "io/store.h"
+#include "io/terminal_text.h"
 
 namespace decant {
 namespace {
@@ -24,6 +25,11 @@ class FileOutput final : public Output {
         target_(path, run.overwrite, options.append),
         companion_(kind_, target_, run.overwrite),
         demanded_(kind_.demanded(target_)) {
+    const bool is_text = kind_.format.is_text() || kind_.format.traits.is_readable;
+    if ((!is_text || kind_.compression.codec != Codec::kNone) && leads_to_terminal(path)) {
+      throw Error(target_.name() + " is a terminal, and this output is binary",
+                  "send it to a file or a pipe");
+    }
     if (options.verify && !target_.can_restart()) {
       throw Error("--verify needs a file to read back, not a pipe or a device");
     }
@@ -42,6 +48,8 @@ class FileOutput final : public Output {
     Encoding encoding(kind_, schema, *storable, target_);
     companion_.plan(encoding.companion());
     const int64_t rows = encoding.pour(std::move(parts), part_size(), Budget(run_), digest_);
+    // A full disk shows now, before the rejects or a companion are committed.
+    target_.rest();
     return {
         .rows = rows, .columns = schema->num_fields(), .bytes_written = target_.size(), .files = 1};
   }

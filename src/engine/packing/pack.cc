@@ -11,12 +11,14 @@
 #include <algorithm>
 
 #include "core/check.h"
+#include "core/interruption.h"
 #include "core/strings.h"
 #include "engine/output/output.h"
 #include "engine/packing/file_walk.h"
 #include "io/descriptor.h"
 #include "io/folder.h"
 #include "io/store.h"
+#include "io/unchanged.h"
 
 namespace decant {
 namespace {
@@ -96,7 +98,8 @@ class FilesPart final : public Part {
   }
 
  private:
-  /// The name may have come to stand for something else since it was listed, and the file may grow.
+  /// The name may have come to stand for something else since it was listed. Files in /proc hold
+  /// more than their size says.
   void read(const std::string& path, const std::string& name, Bytes& out) const {
     const int flags = O_RDONLY | O_NONBLOCK | O_CLOEXEC;
     const Descriptor file(
@@ -111,8 +114,10 @@ class FilesPart final : public Part {
       const size_t count = file.read_at(size, {out.room(wanted), wanted});
       out.advance(count);
       size += static_cast<int64_t>(count);
-      if (count < wanted) return require_packable(name, size);
+      if (count < wanted) break;
     }
+    require_as_opened(file, status);
+    require_packable(name, size);
   }
 
   Packing& packing_;
@@ -158,6 +163,7 @@ PackSummary pack(const std::string& folder, const std::string& output_path,
     const PartSize size = output->part_size();
     output->pour(packing.schema, packing.schema, [&] { return next_files(walk, packing, size); });
     output->verify();
+    const Uninterrupted whole;
     output->commit();
     if (run.on_notice) std::ranges::for_each(walk.notices(), run.on_notice);
     return packing.done;

@@ -11,6 +11,7 @@
 #include <ranges>
 
 #include "core/check.h"
+#include "core/interruption.h"
 #include "io/disk_folder.h"
 #include "io/folder.h"
 #include "io/store.h"
@@ -78,10 +79,10 @@ StagedTree::StagedTree(const std::string& folder, const RunOptions& run)
     : name_(folder),
       root_(checked_root(folder)),
       overwrite_(run.overwrite),
-      work_(root_, folder,
-            [&](const std::string& text) {
-              if (run.on_notice) run.on_notice(text);
-            }),
+      work_(work_folder(root_, folder,
+                        [&](const std::string& text) {
+                          if (run.on_notice) run.on_notice(text);
+                        })),
       stage_path_(joined_path(work_.path(), "stage")),
       stage_(make_stage(stage_path_, root_, folder)) {}
 
@@ -114,6 +115,7 @@ void StagedTree::make_folders(const std::string& path) {
 
 void StagedTree::commit() {
   sync_all(stage_);
+  const Uninterrupted whole;
   if (!find_entry(root_)) {
     if (!rename_to_free(stage_path_, root_)) fail_system("cannot create", name_);
   } else {

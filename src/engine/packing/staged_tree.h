@@ -32,7 +32,7 @@ class StagedTree {
   std::string name_;
   std::string root_;
   bool overwrite_;
-  WorkFolder work_;
+  TemporaryFolder work_;
   std::string stage_path_;
   Descriptor stage_;
   std::string last_folder_;
