@@ -7,12 +7,14 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.feather
 import pyarrow.orc
 import pyarrow.parquet as pq
 import pytest
 from avro_files import block, header, long, record, write_avro
+from delta_logs import log_file
 from orc_layout import LENGTH, PlainFile, varint
 from program import capped, decant, read, refusal, write, write_stream
 from pyhdf.SD import SD, SDC
@@ -91,6 +93,15 @@ def test_parquet_row_of_codes():
     assert_refused("in.parquet", "a row")
 
 
+def test_parquet_row_of_repeated_prefixes():
+    items = views_of_one_string(300).cast(pa.string())
+    options = {"use_dictionary": False, "column_encoding": "DELTA_BYTE_ARRAY"}
+    pq.write_table(
+        one_list(items), "in.parquet", compression="zstd", write_statistics=False, **options
+    )
+    assert_refused("in.parquet", "a row")
+
+
 def test_parquet_false_count_of_lengths():
     options = {"use_dictionary": False, "column_encoding": "DELTA_LENGTH_BYTE_ARRAY"}
     pq.write_table(pa.table({"v": ["abcdefgh"] * 5}), "in.parquet", compression="none", **options)
@@ -147,10 +158,26 @@ def test_pickle_row_of_one_object():
     assert_refused(write("in.pickle", pickle.dumps([{"v": ["x" * MEGABYTE] * 900}])), "a row")
 
 
+def test_delta_checkpoint_of_one_action():
+    path = log_file(0, "checkpoint.parquet")
+    path.parent.mkdir(parents=True)
+    actions = pa.StructArray.from_arrays(
+        [repeated("x" * 100_000, 5000), np.ones(5000, np.int64)], ["appId", "version"]
+    )
+    pq.write_table(pa.table({"txn": actions}), path, store_schema=False)
+    assert_refused("t", "the checkpoint")
+
+
 def test_hdf5_row_of_chunks():
     with h5py.File("in.h5", "w") as file:
         file.create_dataset("v", (100_000, 1200), np.float64, chunks=(100_000, 1))
     assert_refused("in.h5", "a row of chunks")
+
+
+def test_hdf5_block_of_strings_that_is_larger_than_a_batch():
+    texts = [str(i).ljust(MEGABYTE // 8) for i in range(1100)]
+    pd.DataFrame({"v": pd.array(texts, "str")}).to_hdf("in.h5", key="t")
+    assert read("in.h5", "--limit=2")["v"].to_pylist() == texts[:2]
 
 
 def test_hdf4_row_of_fill_values():
@@ -213,7 +240,7 @@ def test_no_row_is_lost_when_a_batch_is_read_again(name, where):
     assert got.to_pydict() == {"id": ids, "n": [lengths[i] for i in ids]}
 
 
-@pytest.mark.parametrize("suffix", ["parquet", "orc", "avro"])
+@pytest.mark.parametrize("suffix", ["parquet", "orc", "avro", "feather"])
 def test_a_row_that_could_not_be_read_is_not_written(suffix):
     source = write_stream("in.arrows", one_list(pa.array(np.zeros(17_000_000, np.bool_))))
     assert "could not be read back" in refusal("convert", source, f"out.{suffix}")

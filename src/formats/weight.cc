@@ -213,7 +213,7 @@ void require_readable_size(size_t size, size_t stored) {
   if (size <= most_expanded(stored)) return;
   throw Error(
       "a row of over 256 MB would shrink to under a 256th of its size, and could not be read back",
-      "write Feather, or use --compression lz4 for a long string");
+      "write Feather with --compression none, or use --compression lz4 for a long string");
 }
 
 }  // namespace decant

@@ -60,6 +60,9 @@ IpcPayload payload_of(const arrow::RecordBatch& batch, const IpcWriteOptions& op
   IpcPayload payload;
   check(arrow::ipc::GetRecordBatchPayload(batch, options, &payload));
   require_readable_size(payload.raw_body_length, payload.body_length);
+  HeaviestRow heaviest;
+  heaviest.add(batch);
+  heaviest.require_readable(payload.body_length);
   return payload;
 }
 

@@ -143,7 +143,7 @@ void Dataset::require_mostly_written() const {
       written *= static_cast<double>(std::min(chunk_shape_[i], extent_.shape[i]));
   } else if (H5Pget_layout(creation_) == H5D_VIRTUAL) {
     if (origin_of(id_).follows_links) return;
-    written = static_cast<double>(file_.source->size().value_or(0));
+    written = static_cast<double>(file_size());
   }
   if (claimed <= 100 * written) return;
   throw Error(
@@ -159,7 +159,7 @@ void Dataset::require_bounded_band(int64_t chunk_rows) const {
   for (const hsize_t side : chunk_shape_) chunk *= static_cast<double>(side);
   const double band =
       static_cast<double>(std::min(chunk_rows, rows())) * static_cast<double>(row_.size);
-  const int64_t stored = file_.source->size().value_or(0);
+  const int64_t stored = file_size();
   if (std::max(band, chunk) > static_cast<double>(most_expanded(stored))) {
     refuse_expansion(chunk_shape_.empty() ? "a row" : "a row of chunks", stored);
   }

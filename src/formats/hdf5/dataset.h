@@ -66,6 +66,7 @@ class Dataset {
 
   [[nodiscard]] hid_t id() const { return id_; }
   [[nodiscard]] int64_t rows() const { return extent_.rows; }
+  [[nodiscard]] int64_t file_size() const { return file_.source->size().value_or(0); }
   [[nodiscard]] size_t rank() const { return extent_.shape.size(); }
   [[nodiscard]] const Form& row() const { return row_; }
   [[nodiscard]] const std::vector<ChunkFilter>& filters() const { return filters_; }

@@ -6,6 +6,7 @@
 #include <exception>
 #include <mutex>
 
+#include "formats/allowance.h"
 #include "formats/hdf5/pandas_parts.h"
 #include "formats/pickle/ndarray.h"
 #include "formats/pickle/values.h"
@@ -43,6 +44,10 @@ DataPtr strings_of(std::span<const pickle::Object> objects) {
   const auto is_missing = [&](int64_t i) {
     return objects[i].is_none() || objects[i].is(pickle::Kind::kFloat);
   };
+  size_t bytes = 0;  // One string may stand in every row.
+  for (int64_t i = 0; i < std::ssize(objects); ++i)
+    bytes += is_missing(i) ? 0 : objects[i].text().size();
+  Allowance::spend(bytes);
   Gathered all(std::ssize(objects), 1,
                [&](int64_t i) { return is_missing(i) ? std::string_view() : objects[i].text(); });
   DataPtr strings = with_nulls(all.as_strings(arrow::utf8()), is_missing);

@@ -6,6 +6,7 @@
 #include <arrow/util/key_value_metadata.h>
 
 #include "core/check.h"
+#include "formats/allowance.h"
 #include "schema/carry.h"
 
 namespace decant::hdf5 {
@@ -50,6 +51,8 @@ void Column::then(const TypePtr& type, std::function<DataPtr(DataPtr)> change) {
 ArrayPtr Column::read_now(int64_t first, int64_t count) const {
   if (refusal) throw Error(*refusal);
   if (count == 0) return unwrap(arrow::MakeEmptyArray(field->type()));
+  // These rows are no part of the batch that may be waiting for them.
+  const Allowance allowance(datasets.empty() ? 0 : datasets[0]->file_size(), "a data set");
   Rows rows{.first = first, .count = count};
   for (const DatasetPtr& dataset : datasets) {
     std::shared_ptr<Dataset::Band> last;

@@ -48,6 +48,7 @@ class PickleReader final : public Reader {
     const std::vector<Table> tables = tables_of(graph_);
     const Table& table =
         tables[is_whole_file(tables) ? 0 : choose_table(reports_of(tables), request.options.table)];
+    const Allowance allowance(file_size_, "the labels and categories");
     runs_ = table.open();
     rows_ = count_rows(runs_, graph_);
     const int64_t weight = table.object.is_none() ? graph_.weight() : weight_of(table.object);
