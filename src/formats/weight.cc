@@ -22,15 +22,16 @@ using arrow::Type;
 /// More than any row may take, and far from overflow.
 constexpr double kBoundless = 1e18;
 
-const arrow::DataType& storage_of(const arrow::DataType& type) {
-  if (type.id() != Type::EXTENSION) return type;
-  return storage_of(*static_cast<const arrow::ExtensionType&>(type).storage_type());
+/// As `storage_type`, without a count of references for threads to fight over.
+const arrow::DataType* storage_of(const arrow::DataType* type) {
+  if (type->id() != Type::EXTENSION) return type;
+  return storage_of(static_cast<const arrow::ExtensionType*>(type)->storage_type().get());
 }
 
 /// What every value of the type takes. Under a list, Parquet has a slot in every leaf even for an
 /// empty one inside.
 double even_weight(const arrow::DataType& own, bool is_item) {
-  const arrow::DataType& type = storage_of(own);
+  const arrow::DataType& type = *storage_of(&own);
   if (type.id() == Type::DICTIONARY)
     return even_weight(*static_cast<const arrow::DictionaryType&>(type).value_type(), is_item);
   double weight = (is_item ? kSlotWeight : 0) + std::max(type.byte_width(), 0);
@@ -78,7 +79,7 @@ class Scales {
   void add_uneven(const ArrayData& array, int64_t first, int64_t count) {
     if (count == 0 || weight_ > most_) return;
     first += array.offset;
-    const arrow::DataType& type = storage_of(*array.type);
+    const arrow::DataType& type = *storage_of(array.type.get());
     switch (type.id()) {
       case Type::STRING:
       case Type::BINARY:
