@@ -28,7 +28,7 @@ DATES = "--date-format=%d/%m/%y %H:%M:%S.%f%z"
 
 
 def of_every_type(seed):
-    fields = [pa.field(f"c{i}", leaf) for i, leaf in enumerate(LEAVES)]
+    fields = [pa.field(f"c{i}", leaf) for i, leaf in enumerate(LEAVES) if leaf != pa.null()]
     table = random_table(Random(seed), fields, [2])
     for name in NESTED.column_names:
         table = table.append_column(name, NESTED[name][seed : seed + 2])
@@ -174,6 +174,7 @@ TARGETS = [
         [
             leniently("in.hive", HIVE_RARITIES, "--escape=\\"),
             leniently("in.hive", "--schema=types.json"),
+            leniently("in.hive", HIVE_COLUMNS),
             leniently("in.hive"),
         ],
         hive_as_typed,

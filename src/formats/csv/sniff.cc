@@ -255,7 +255,7 @@ class Sniffer {
 
   /// A rule or a second row of names would be read as data, and make every column text.
   void check_second_row(Records table) {
-    if (is_rule(table[1], table[0])) {
+    if (is_rule(table[1], table[0]) && std::ranges::none_of(options_.nulls, is_dashes)) {
       refuse(table[1].begin, "this line looks like a rule below the header",
              "--from fixed-width reads aligned tables, and --header reads it as a row");
     }

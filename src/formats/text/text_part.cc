@@ -1,6 +1,7 @@
 #include "formats/text/text_part.h"
 
 #include <arrow/record_batch.h>
+#include <arrow/type.h>
 
 #include <algorithm>
 
