@@ -56,12 +56,14 @@ IpcWriteOptions write_options(const Compression& compression) {
   return options;
 }
 
-IpcPayload payload_of(const arrow::RecordBatch& batch, const IpcWriteOptions& options) {
+/// `batch` is `values`, or is renumbered from them and has stale dictionaries.
+IpcPayload payload_of(const arrow::RecordBatch& batch, const arrow::RecordBatch& values,
+                      const IpcWriteOptions& options) {
   IpcPayload payload;
   check(arrow::ipc::GetRecordBatchPayload(batch, options, &payload));
   require_readable_size(payload.raw_body_length, payload.body_length);
   HeaviestRow heaviest;
-  heaviest.add(batch);
+  heaviest.add(values);
   heaviest.require_readable(payload.body_length);
   return payload;
 }
@@ -111,7 +113,8 @@ class FeatherEncoder final : public Encoder {
         chunk->bytes += arrow::util::TotalBufferSize(*batch);
         chunk->batches.push_back(std::move(batch));
       } else {
-        chunk->bytes += chunk->payloads.emplace_back(payload_of(*batch, options_)).body_length;
+        chunk->bytes +=
+            chunk->payloads.emplace_back(payload_of(*batch, *batch, options_)).body_length;
       }
     }
     return chunk;
@@ -152,7 +155,7 @@ class FeatherWriter final : public Writer {
     for (const BatchPtr& batch : messages.batches) {
       if (as_stream_) write_dictionaries(*batch);
       const BatchPtr written = as_stream_ ? batch : dictionaries_.renumber(*batch);
-      check(messages_->WritePayload(payload_of(*written, options_)));
+      check(messages_->WritePayload(payload_of(*written, *batch, options_)));
       // One row will do, and thousands of files may be open.
       last_ = take(*written, std::array{0});
     }
