@@ -47,7 +47,7 @@ std::string place_for_stage(const std::string& root, const std::string& name) {
         .hint = "write the table to a folder on disk",
         .file = name});
   }
-  const std::string outer = fs::path(root).parent_path();
+  std::string outer = fs::path(root).parent_path();
   const std::optional<Entry> entry = find_entry(root);
   if (!entry) return outer;
   if (!entry->is_folder) {
