@@ -1,16 +1,17 @@
-"""A crash in a library is reported as an error that names the input, and leaves no output."""
+"""A crash or a hang in a library is an error that names the input, and leaves no output."""
 
 import ctypes
 import resource
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
 import pytest
 from folders import harmless_refusal, listed
-from program import PYTHON_ENVIRONMENT, attempt, decant, write
+from program import PROGRAM, PYTHON_ENVIRONMENT, TIMEOUT_SECONDS, attempt, decant, write
 from system_calls import supervised
 from test_hdf4 import write_data_sets
 
@@ -43,7 +44,7 @@ def crashing_file(name):
 def test_each_command_names_the_file(command):
     sound_file("good.hdf")
     message = harmless_refusal(*command, crashing_file("bad\x1b.hdf"), may_crash=True)
-    assert "error: bad\\x1b.hdf: decant crashed while reading this file" in message
+    assert "error: bad\\x1b.hdf: decant crashed" in message
 
 
 def test_the_file_is_told_from_its_neighbours():
@@ -70,6 +71,23 @@ def test_any_fault_of_a_worker(fault):
     assert result.status == 2
     assert "error: b.feather: decant crashed" in result.err
     assert listed() == ["a.csv", "a.parquet", "b.feather"]
+
+
+def test_library_that_goes_round_in_a_loop():
+    data = bytearray(Path(sound_file("a.hdf")).read_bytes())
+    # The file's own group lists its members before its name. Now it has the last one twice.
+    name = data.index(b"\0\5a.hdf")
+    data[name - 3] = data[name - 1]
+    command = [PROGRAM, "convert", write("a.hdf", data), "out/"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        deadline = time.monotonic() + TIMEOUT_SECONDS
+        while process.poll() is None and time.monotonic() < deadline:
+            if list(Path().glob(".decant-*")):
+                process.send_signal(signal.SIGVTALRM)  # Its timer's ticks, but sooner.
+            time.sleep(0.002)
+        process.kill()
+        assert "error: a.hdf: the HDF library got no further" in process.stderr.read()
+    assert (process.returncode, listed()) == (2, ["a.hdf"])
 
 
 def test_stack_overflow():

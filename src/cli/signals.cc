@@ -15,6 +15,7 @@
 #include <string_view>
 #include <tuple>
 
+#include "cli/stall_watch.h"
 #include "cli/terminal.h"
 #include "core/input_note.h"
 #include "core/interruption.h"
@@ -74,20 +75,23 @@ void on_closed_pipe(int /*signal*/) {
   clear_up_and_end(*answer_so_far);
 }
 
-void on_crash(int signal) {
+[[noreturn]] void give_up(std::string_view what) {
   wait_unless_first();
   clear_progress();
   const std::string_view input = noted_input();
-  const std::string_view cause = signal == SIGABRT  ? "aborted"
-                                 : signal == SIGFPE ? "arithmetic fault"
-                                 : signal == SIGILL ? "illegal instruction"
-                                                    : "memory fault";
   write_error("decant: error: ");
   write_error(input);
-  write_error(input.empty() ? "decant crashed (" : ": decant crashed while reading this file (");
-  write_error(cause);
-  write_error(input.empty() ? ")\n" : "); it is probably damaged\n");
+  write_error(input.empty() ? "" : ": ");
+  write_error(what);
+  write_error(input.empty() ? "\n" : " while reading this file; it is probably damaged\n");
   clear_up_and_end(kFailed);
+}
+
+void on_crash(int signal) {
+  give_up(signal == SIGABRT  ? "decant crashed (aborted)"
+          : signal == SIGFPE ? "decant crashed (arithmetic fault)"
+          : signal == SIGILL ? "decant crashed (illegal instruction)"
+                             : "decant crashed (memory fault)");
 }
 
 void install(int signal, void (*handler)(int)) {
@@ -114,6 +118,7 @@ void handle_signals(const volatile std::sig_atomic_t& answer) {
   for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT}) {
     install_if_free(signal, on_crash);
   }
+  watch_for_stalls([] { give_up("the HDF library got no further for 30 s"); });
   // A reader that has had enough is no failure.
   install(SIGPIPE, on_closed_pipe);
   // Some of Python's database modules block it, and their children inherit that.

@@ -10,8 +10,8 @@ constexpr int kDone = 0;
 constexpr int kNo = 1;
 constexpr int kFailed = 2;
 
-/// Handles Ctrl-C and the like, a crash and a closed pipe, which ends the program with `answer`.
-/// Each of them removes the temporary files first.
+/// Handles Ctrl-C and the like, a crash, a hang and a closed pipe, which ends the program with
+/// `answer`. Each of them removes the temporary files first.
 void handle_signals(const volatile std::sig_atomic_t& answer);
 
 /// From here on a closed pipe is a failure of the write to it.

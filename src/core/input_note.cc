@@ -1,5 +1,6 @@
 #include "core/input_note.h"
 
+#include <atomic>
 #include <csignal>
 #include <memory>
 #include <string>
@@ -13,6 +14,7 @@ namespace {
 bool keeps_notes = false;
 // Apart from the Note, whose first use runs code that a handler must not.
 constinit thread_local std::string_view shown_name;
+constinit thread_local std::atomic<int> idle_ticks = 0;
 
 class Note {
  public:
@@ -51,10 +53,15 @@ void start_input_notes() {
 
 void note_input(std::string_view name) {
   if (!keeps_notes) return;
+  note_progress();
   thread_local Note note;
   note.take(name);
 }
 
 std::string_view noted_input() { return shown_name; }
+
+void note_progress() { idle_ticks.store(0, std::memory_order_relaxed); }
+
+int count_idle_tick() { return ++idle_ticks; }
 
 }  // namespace decant

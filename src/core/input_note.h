@@ -1,6 +1,6 @@
 #pragma once
 
-// Which input each thread is at, so that the command can name it if a library crashes.
+// Which input each thread is at, so that the command can name it if a library crashes or hangs.
 
 #include <string_view>
 
@@ -15,5 +15,10 @@ void note_input(std::string_view name);
 
 /// This thread's, fit for a terminal, or else empty. Safe in a signal handler.
 std::string_view noted_input();
+
+/// This thread is getting on, as a note of an input shows too.
+void note_progress();
+/// How often this thread has called it since then. Safe in a signal handler.
+int count_idle_tick();
 
 }  // namespace decant

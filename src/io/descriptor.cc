@@ -6,6 +6,7 @@
 #include <cerrno>
 
 #include "core/check.h"
+#include "core/input_note.h"
 #include "io/temporary.h"
 
 namespace decant {
@@ -13,6 +14,7 @@ namespace {
 
 template <class Call>
 size_t transfer(std::string_view action, const std::string& name, Call call) {
+  note_progress();
   for (;;) {
     const ssize_t done = call();
     if (done >= 0) return static_cast<size_t>(done);
