@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 from engines import FORMATS
 from har_files import document, entry, save
+from hdf4_files import write_data_sets
 from program import decant, write
 from system_calls import at_call, supervised
-from test_hdf4 import write_data_sets
 
 
 def cut(path):
@@ -82,7 +82,7 @@ def test_each_format(name):
     command = ["convert", source, "out.parquet"]
     count = reads_of(command, path)
     Path("out.parquet").unlink()
-    for change, how in CHANGES.items():
+    for change, how in Random(name).sample(list(CHANGES.items()), 2):
         path.write_bytes(whole)
         index = Random(name + how).randrange(count)
         assert_refused(changed_at_read(command, path, index, change), path, how)

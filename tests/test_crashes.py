@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 from folders import harmless_refusal, listed
+from hdf4_files import write_data_sets
 from program import PROGRAM, PYTHON_ENVIRONMENT, TIMEOUT_SECONDS, attempt, decant, write
 from system_calls import supervised
-from test_hdf4 import write_data_sets
 
 
 def sound_file(name):

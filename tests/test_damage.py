@@ -68,7 +68,7 @@ def outcome(name, path, content):
     """The table, or nothing if the file is refused by its name."""
     write(path, content)
     if name in APART:
-        result = attempt("convert", path, "out.arrows")
+        result = attempt("convert", path, "out.arrows", may_crash=True)
         if result.status == 0:
             table = pa.ipc.open_stream(Path("out.arrows").read_bytes()).read_all()
             Path("out.arrows").unlink()

@@ -226,6 +226,11 @@ def test_clearing_follows_no_link_and_spares_other_names():
     assert {*Path().rglob("*")} == before | {Path("a.csv"), Path("out.csv")}
 
 
+def test_count_checks_the_names_of_columns():
+    assert "nope" in refusal("count", write("a.csv", rows(3)), "--select", "nope")
+    assert decant("count", "a.csv", "--select", "word").out == b"3\n"
+
+
 def test_ignored_hangup_stays_ignored():
     os.mkfifo("pipe.csv")
     with (

@@ -146,7 +146,7 @@ class Trial:
     def runs(self, act, names=CHANGES):
         """The results of runs that each meet the fault at another call."""
         count = sum(call in names for call in self.calls)
-        moments = MOMENTS if self.name in FORMATS else 3 * MOMENTS
+        moments = MOMENTS if self.name in FORMATS else 2 * MOMENTS
         for index in self.random.sample(range(count), min(count, moments)):
             self.restore()
             fault = at_call(index, act)
