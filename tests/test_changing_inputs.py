@@ -89,15 +89,25 @@ def test_each_format(name):
 
 
 @pytest.mark.parametrize("change", CHANGES)
-@pytest.mark.parametrize("name", ["a.csv", "a.jsonl.gz"])
+@pytest.mark.parametrize("name", ["a.csv", "a.jsonl"])
 def test_text_in_its_second_pass(name, change):
     # The word in the middle spoils the guess, so the file is read again.
-    numbers = "".join(f"{Random(0).getrandbits(60) + i}\n" for i in range(100_000))
+    numbers = "".join(f"{i * 7919**4 % 10**18}\n" for i in range(100_000))
     decant("convert", write("ids.csv", f"id\n{numbers}word\n{numbers}"), name)
-    command, path = ["convert", name, "out.parquet", "--threads", 1], Path(name)
-    count = reads_of(command, path)
-    Path("out.parquet").unlink()
-    assert_refused(changed_at_read(command, path, count - 1, change), path, CHANGES[change])
+    path, covering = Path(name), []
+    middle = path.stat().st_size // 2
+    os.utime(path, (0, 0))
+
+    def at_second_visit(call):
+        _, _, size, offset, *_ = call.arguments
+        if call.file() == path.resolve() and offset <= middle < offset + size:
+            covering.append(offset)
+            if len(covering) == 2:
+                change(path)
+
+    result = supervised(["convert", name, "out.parquet"], at_second_visit, ["read"])
+    assert len(covering) >= 2
+    assert_refused(result, path, CHANGES[change])
 
 
 def test_file_that_a_library_reads_by_itself():
