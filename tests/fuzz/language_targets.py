@@ -43,7 +43,7 @@ enum Kind { A = 0; }"""
 def save_tables():
     write_stream("table.arrows", NESTED)
     write("row.jsonl", '{"id": 1}')
-    write("row.hive", "1")
+    write("row.hive", "1\n")
 
 
 def schemas(typed, form):
