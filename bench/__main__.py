@@ -10,6 +10,7 @@ examples:
   ./dev bench --sections pipelines --cases range-parquet compact
   ./dev bench python --data taxi
   ./dev bench routes --routes pickle-dicts xml
+  ./dev bench corners --corners parquet-xml count-csv
   ./dev bench advice --parts sizes --data taxi
   ./dev bench --scale 0.01 --repeats 1
 """
@@ -20,6 +21,7 @@ from pathlib import Path
 
 from bench import report
 from bench.advice import section as advice
+from bench.corners import section as corners
 from bench.datasets import DATASETS, Cache
 from bench.delta import section as delta
 from bench.hadoop import section as hadoop
@@ -48,7 +50,17 @@ SECTIONS = {
     "spark": spark.run,
 }
 # These need few of the inputs, and make them themselves.
-MAKE_THEIR_OWN = {"startup", "hadoop", "protobuf", "delta", "python", "spark", "routes", "advice"}
+MAKE_THEIR_OWN = {
+    "startup",
+    "hadoop",
+    "protobuf",
+    "delta",
+    "python",
+    "spark",
+    "routes",
+    "advice",
+    "corners",
+}
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -56,12 +68,13 @@ def parse_arguments() -> argparse.Namespace:
         "./dev bench", description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     choices = {
-        "sections": [*SECTIONS, "routes", "advice"],
+        "sections": [*SECTIONS, "routes", "advice", "corners"],
         "data": list(DATASETS),
         "modes": list(MODES),
         "jobs": list(JOBS),
         "cases": list(PIPELINES),
         "routes": list(routes.ROUTES),
+        "corners": list(corners.CASES),
         "parts": list(advice.PARTS),
     }
     for option, names in choices.items():
@@ -113,6 +126,8 @@ def main() -> int:
     for section in options.sections:
         if section == "advice":
             advice.run(benchmark, options.parts)
+        elif section == "corners":
+            corners.run(benchmark, options.corners)
         elif section == "routes":
             routes.run(benchmark, options.routes)
         else:

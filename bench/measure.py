@@ -40,6 +40,10 @@ def run_peer(trial: peers.Trial, module: str = "bench.peers") -> Run:
     return _run([sys.executable, "-m", module, json.dumps(asdict(trial))], trial.limit)
 
 
+def run_module(module: str, *arguments: object) -> Run:
+    return _run([sys.executable, "-m", module, *map(str, arguments)])
+
+
 @dataclass(frozen=True)
 class Decant:
     program: Path

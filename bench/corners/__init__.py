@@ -1,0 +1,1 @@
+"""Every format and command on a table that nothing was tuned on."""
