@@ -91,7 +91,8 @@ HybridReader LeafReader::take_levels(std::string_view& body, int32_t encoding, i
   const std::string_view levels = body.substr(prefix, size);
   body.remove_prefix(prefix + size);
   page_.need(body.data());
-  if (encoding == kRle || highest == 0) return {levels, width};
+  // Version 2 always has runs, whatever a damaged header says beside it.
+  if (header_.type != kDataPage || encoding == kRle || highest == 0) return {levels, width};
   repack_old_levels(levels, header_.values, width, storage);
   return {storage.bytes(), width};
 }
