@@ -9,7 +9,6 @@
 
 #include "core/strings.h"
 #include "decant/error.h"
-#include "io/codec_limits.h"
 #include "io/hadoop_blocks.h"
 #include "io/octets.h"
 #include "io/wrapping.h"

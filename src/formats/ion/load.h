@@ -25,7 +25,8 @@ class Load {
       refuse_values();
   }
   void add_text(size_t size) {
-    if ((row_.spelled_bytes += size) > kLongestRecord) [[unlikely]]
+    row_.spelled_bytes += size;
+    if (row_.spelled_bytes > kLongestRecord) [[unlikely]]
       refuse("a row is over 256 MB once its symbols are spelled out");
   }
   Symbol spelled(Symbol symbol) {
