@@ -327,3 +327,11 @@ def test_unwritten_chunks_of_strings_with_a_fill_value():
             file.create_dataset(name, (3,), TEXT, chunks=(2,), fillvalue=fill)[0] = "a"
     assert read("a.h5", "--select", "empty").to_pydict() == {"empty": ["a", "", ""]}
     assert "fill value of variable length" in refusal("cat", "a.h5")
+
+
+def test_heap_object_that_takes_no_room_does_not_hang_the_library():
+    with h5py.File("a.h5", "w") as file:
+        file.create_dataset("t", data=[1]).attrs["note"] = "hello"
+    data = bytearray(Path("a.h5").read_bytes())
+    data[data.index(b"hello") - 8] ^= 64
+    assert "takes no room" in refusal("cat", write("a.h5", data))

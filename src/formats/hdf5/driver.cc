@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <functional>
 
+#include "core/buffer.h"
 #include "core/check.h"
 #include "io/folder.h"
 #include "io/store.h"
@@ -56,6 +57,25 @@ H5FD_t* open(const char* name, unsigned /*flags*/, hid_t access, haddr_t /*most*
   });
 }
 
+/// The library walks a collection of the global heap by its objects' sizes, and never gets past one
+/// that takes no room. Every header is of 16 bytes, and only that of the free space, whose place is
+/// 0, counts towards its size.
+void require_walkable_heap(Source& file, int64_t offset, std::string_view start) {
+  constexpr size_t kHeader = 16;
+  if (start.size() < kHeader || !start.starts_with("GCOL\1")) return;
+  const std::string heap = file.read_text(offset, load<uint64_t>(&start[8]));
+  for (uint64_t at = kHeader; heap.size() >= kHeader && at <= heap.size() - kHeader;) {
+    const auto size = load<uint64_t>(&heap[at + 8]);
+    const uint64_t room = load<uint16_t>(&heap[at]) == 0 ? size : kHeader + (size + 7) / 8 * 8;
+    if (room == 0) {
+      throw Error(Problem{.reason = "the file is damaged: an object in its heap takes no room",
+                          .offset = offset + static_cast<int64_t>(at)});
+    }
+    if (room > heap.size() - at) return;
+    at += room;
+  }
+}
+
 herr_t read(H5FD_t* file, H5FD_mem_t /*kind*/, hid_t /*transfer*/, haddr_t address, size_t size,
             void* buffer) {
   return shielded(-1, [&] {
@@ -66,6 +86,7 @@ herr_t read(H5FD_t* file, H5FD_mem_t /*kind*/, hid_t /*transfer*/, haddr_t addre
     const size_t count =
         from.spool ? from.spool->read_at(offset, out) : from.origin.source->read_at(offset, out);
     std::ranges::fill(out.subspan(count), 0);
+    if (!from.spool) require_walkable_heap(*from.origin.source, offset, {out.data(), count});
     return 0;
   });
 }
