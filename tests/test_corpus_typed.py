@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 from arrow_integration import read_integration
 from corpus import CORPUS, each_file, needs_corpus, readings
-from program import connect_duckdb, decant, json_lines, read, refusal, write_stream
+from program import capped, connect_duckdb, decant, json_lines, read, refusal, write_stream
 from values import assert_same_list, assert_same_values, values
 
 pytestmark = needs_corpus
@@ -55,10 +55,21 @@ def test_map_with_optional_keys_equals_duckdbs():
         assert_same_values(got, want)
 
 
-def test_gigabytes_in_a_few_kilobytes_are_refused():
-    """Two rows, each a map from a gigabyte of 'a' to 1."""
-    message = refusal("convert", PARQUET / "large_string_map.brotli.parquet", "a.arrows")
-    assert "over 256 MB, and over 256 times its size" in message
+def test_strings_of_more_than_two_gigabytes():
+    """Two rows, each a map from a gigabyte of 'a' to 1. They are checked one at a time."""
+    job = "convert", PARQUET / "large_string_map.brotli.parquet", "a.arrows", "--threads=1"
+    assert "--memory" in refusal(*job, preexec_fn=capped())
+    decant(*job, "--memory=8GB")
+    megabyte = pa.py_buffer(b"a" * 2**20)
+    rows = 0
+    for batch in pa.ipc.open_stream("a.arrows"):
+        for entries in batch["arr"]:
+            assert entries.values.field("value").to_pylist() == [1]
+            key = entries.values.field("key")[0].as_buffer()
+            assert key.size == 2**30
+            assert all(key.slice(at, 2**20).equals(megabyte) for at in range(0, 2**30, 2**20))
+            rows += 1
+    assert rows == 2
 
 
 @each_file("parquet/**/*.encrypted")

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from corpus import each_file, needs_corpus
-from program import attempt, decant, json_lines, read, refusal, write, write_stream
+from program import attempt, capped, decant, json_lines, read, refusal, write, write_stream
 from random_tables import STRINGS
 from values import assert_same_values
 
@@ -379,3 +379,10 @@ def test_another_serde_is_refused():
     serde = "org.apache.hadoop.hive.serde2.OpenCSVSerde"
     statement = f"create table t (a string, b string) row format serde '{serde}'"
     assert "OpenCSVSerde" in refusal("cat", write("a.hive", '"x","y"\n'), "--schema", statement)
+
+
+def test_empty_items_of_a_wide_struct_are_refused_before_they_fill_memory():
+    fields = ",".join(f"f{i}:bigint" for i in range(300))
+    job = "convert", write("a.hive", "\2" * 2**20 + "\n"), "a.parquet"
+    message = refusal(*job, f"--schema=a array<struct<{fields}>>", preexec_fn=capped())
+    assert "over 256 times its size" in message

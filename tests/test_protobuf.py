@@ -378,3 +378,10 @@ def test_single_message_is_refused_as_such():
     assert "looks like a single message" in refusal(
         "cat", "one.pb", "--schema", schema("string a = 1;")
     )
+
+
+def test_stream_that_starts_with_the_magic_of_orc():
+    schema("string a = 10; bytes b = 11;", name="a.pb.proto")
+    content = stream([b"R" + sized(b"x" * 67) + b"Z" + sized(b"y" * 8)])
+    assert content.startswith(b"ORC")
+    assert rows(write("a.pb", content)) == [{"a": "x" * 67, "b": b"y" * 8}]

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/check.h"
+#include "core/limits.h"
 #include "core/lookout.h"
 #include "engine/small_job.h"
 
@@ -22,7 +23,9 @@ int usable_cores() {
 }  // namespace
 
 Budget::Budget(const RunOptions& run)
-    : threads(run.threads > 0 ? run.threads : usable_cores()), stop(run.stop) {
+    : threads(run.threads > 0 ? run.threads : usable_cores()),
+      room_to_expand(run.memory > 0 && run.memory < kBoundlessMemory ? run.memory / 4 : 0),
+      stop(run.stop) {
   const int64_t memory = run.memory > 0 ? run.memory : threads * kBytesPerThread;
   threads = static_cast<int>(std::clamp<int64_t>(memory / kBytesPerThread, 1, threads));
   waiting_bytes = memory / kWaitingShare;
@@ -46,6 +49,7 @@ OrderedWork::~OrderedWork() {
 }
 
 void OrderedWork::work() {
+  const RoomToExpand room(budget_.room_to_expand);
   while (Slot* slot = take_part()) process(*slot);
 }
 
@@ -131,6 +135,7 @@ void OrderedWork::commit(Slot& slot, Lock& lock) {
 }
 
 std::optional<Product> OrderedWork::next() {
+  const RoomToExpand room(budget_.room_to_expand);
   Lock lock(mutex_);
   for (;;) {
     if (workers_.empty() && slots_.empty()) {

@@ -34,6 +34,7 @@ struct Budget {
   static constexpr int kWaitingShare = 8;
   int threads;
   int64_t waiting_bytes;  ///< Of products that are made and not yet taken.
+  size_t room_to_expand;  ///< What the user has allowed one page, block or row.
   std::stop_token stop;
 };
 

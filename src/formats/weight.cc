@@ -199,7 +199,7 @@ CodeScales::CodeScales(const ArrayData& dictionary) {
 }
 
 void HeaviestRow::add(const arrow::RecordBatch& batch) {
-  constexpr auto kAlwaysRead = static_cast<double>(most_expanded(0));
+  constexpr auto kAlwaysRead = static_cast<double>(kUsualExpansion);
   if (bound_of_a_row(batch, kAlwaysRead) <= kAlwaysRead) return;
   for (int64_t row = 0; row < batch.num_rows(); ++row) {
     weight_ = std::max(weight_, weight_of_rows(batch, row, 1, kBoundless));

@@ -19,7 +19,7 @@ constexpr int kLargestWindowBits = 28;
 [[noreturn]] void refuse_window(std::string_view codec);
 
 /// `most_expanded`, with room for the longest record among some short ones.
-constexpr size_t most_decompressed(size_t stored) {
+inline size_t most_decompressed(size_t stored) {
   return std::max(most_expanded(stored), kLongestRecord + (size_t{1} << 20));
 }
 

@@ -23,6 +23,7 @@ FLAGS = [
 ]
 SANITIZERS = {
     "ASAN_OPTIONS": "quarantine_size_mb=32:malloc_context_size=6",
+    "LSAN_OPTIONS": f"suppressions={Path(__file__).with_name('leaks.txt')}:print_suppressions=0",
     "UBSAN_OPTIONS": "print_stacktrace=1",
     "ASAN_SYMBOLIZER_PATH": str(ROOT / ".dev" / "env" / "bin" / "llvm-symbolizer-22"),
     "ARROW_DEFAULT_MEMORY_POOL": "system",

@@ -57,6 +57,8 @@ bool may_be_fixed_width(Source& source, const FileName& name) {
 }
 
 const Format& detect_format(Source& source, const FileName& name, const ReadOptions& options) {
+  // A stream of records may start with any bytes, another format's magic among them.
+  if (name.format != nullptr && name.format->companion != nullptr) return *name.format;
   for (const Format& format : formats()) {
     if (format.recognizes == nullptr || !format.recognizes(source)) continue;
     return has_magic_as_first_field(source, name) ? format_named("hive") : format;

@@ -8,6 +8,7 @@
 
 #include "core/check.h"
 #include "core/input_note.h"
+#include "core/limits.h"
 #include "engine/input/logged_files.h"
 #include "engine/ordered_work.h"
 #include "io/store.h"
@@ -107,6 +108,7 @@ std::shared_ptr<Reader> Members::read(const Input& input) {
                             .tally = tally_,
                             .companion = input.companion};
   return in_file(input.name, [&] {
+    const RoomToExpand room(Budget(run_).room_to_expand);
     std::unique_ptr<Reader> reader = input.format->open(request);
     if (!input.format->is_text()) require_text_names(*reader->schema());
     return reader;

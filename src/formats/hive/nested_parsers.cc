@@ -130,6 +130,7 @@ class ListParser final : public HiveParser {
   ListParser(const TypePtr& type, HiveReading& reading, size_t level)
       : HiveParser(type, reading),
         delimiter_(delimiter_at(dialect(), level)),
+        item_bytes_(8 * count_arrays(type->fields())),
         takes_lone_null_(is_null_unless_parsed(*type->field(0)->type())) {
     const arrow::Field& item = *type->field(0);
     if (type->id() == arrow::Type::MAP) {
@@ -167,6 +168,7 @@ class ListParser final : public HiveParser {
   DataPtr finish() override {
     DataPtr array = finish_with({offsets_.finish()}, {parser_->finish()});
     offsets_.push(0);
+    text_bytes_ = 0;
     return array;
   }
 
@@ -188,13 +190,18 @@ class ListParser final : public HiveParser {
       // `\N` alone would be a null list.
       if (takes_lone_null_ && count == 1 && (text == "NULL" || text == "null")) *out = kAbsent;
       out += count;
+      text_bytes_ += text.size();
       ends[i] = start + static_cast<int32_t>(out - first);
     }
     items_.end_at(out);
+    // An empty item is a null in each field of a struct.
+    check_expansion("the lists here", text_bytes_, offsets_.back() * item_bytes_);
     return {ends, cells.count};
   }
 
   char delimiter_;
+  size_t item_bytes_;
+  size_t text_bytes_ = 0;  // Of the batch.
   bool takes_lone_null_;
   HiveParserPtr parser_;
   std::optional<Problem> if_null_;
