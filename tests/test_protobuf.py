@@ -384,4 +384,4 @@ def test_stream_that_starts_with_the_magic_of_orc():
     schema("string a = 10; bytes b = 11;", name="a.pb.proto")
     content = stream([b"R" + sized(b"x" * 67) + b"Z" + sized(b"y" * 8)])
     assert content.startswith(b"ORC")
-    assert rows(write("a.pb", content)) == [{"a": "x" * 67, "b": b"y" * 8}]
+    assert rows(write("a.pb", content)) == [("x" * 67, b"y" * 8)]
