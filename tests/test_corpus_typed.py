@@ -59,7 +59,7 @@ def test_strings_of_more_than_two_gigabytes():
     """Two rows, each a map from a gigabyte of 'a' to 1. They are checked one at a time."""
     job = "convert", PARQUET / "large_string_map.brotli.parquet", "a.arrows", "--threads=1"
     assert "--memory" in refusal(*job, preexec_fn=capped())
-    decant(*job, "--memory=8GB")
+    decant(*job, "--memory=12GB")
     megabyte = pa.py_buffer(b"a" * 2**20)
     rows = 0
     for batch in pa.ipc.open_stream("a.arrows"):
