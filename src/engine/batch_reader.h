@@ -3,7 +3,6 @@
 #include <arrow/record_batch.h>
 
 #include <exception>
-#include <optional>
 
 #include "core/check.h"
 #include "values/types.h"
@@ -15,18 +14,18 @@ class BatchReader : public arrow::RecordBatchReader {
  public:
   arrow::Status ReadNext(BatchPtr* batch) final {
     *batch = nullptr;
-    if (end_) return *end_;
+    if (has_ended_) return status_;
     try {
       *batch = next();
       if (*batch) return {};
-      end_ = arrow::Status::OK();
     } catch (const std::exception&) {
       Problem problem = current_error().problem();
       locate(problem);
-      end_ = arrow::Status::Invalid(problem.describe());
+      status_ = arrow::Status::Invalid(problem.describe());
     }
     stop();
-    return *end_;
+    has_ended_ = true;
+    return status_;
   }
 
  private:
@@ -37,7 +36,8 @@ class BatchReader : public arrow::RecordBatchReader {
   /// Stops the workers.
   virtual void stop() = 0;
 
-  std::optional<arrow::Status> end_;
+  bool has_ended_ = false;
+  arrow::Status status_;
 };
 
 }  // namespace decant

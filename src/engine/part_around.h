@@ -30,10 +30,11 @@ class PartAround : public Part {
 /// Each of `parts`, inside an `Around` that is made from it and `arguments`.
 template <class Around, class... Arguments>
 OrderedWork::NextPart each_inside(OrderedWork::NextPart parts, Arguments... arguments) {
-  return [parts = std::move(parts), arguments...]() -> std::unique_ptr<Part> {
-    std::unique_ptr<Part> part = parts();
-    return part ? std::make_unique<Around>(std::move(part), arguments...) : nullptr;
-  };
+  return
+      [parts = std::move(parts), ... arguments = std::move(arguments)]() -> std::unique_ptr<Part> {
+        std::unique_ptr<Part> part = parts();
+        return part ? std::make_unique<Around>(std::move(part), arguments...) : nullptr;
+      };
 }
 
 /// `parts`, with what `change` makes of each batch. It runs on the workers.
