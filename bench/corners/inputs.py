@@ -74,7 +74,8 @@ WRITERS: dict[str, Callable[[pa.Table, Path], object]] = {
     "feather": feather.write_feather,
     "arrows": _stream,
     "pickle": routes.pickled_frame,
-    "h5": routes.hdf_store_table,
+    # pandas cannot store a column of booleans with gaps in a table.
+    "h5": lambda table, path: routes.hdf_store_table(table.drop(["is_urgent"]), path),
     "hdf": routes.hdf4_vdata,
     "ion": routes.ion,
     "10n": routes.ion,
