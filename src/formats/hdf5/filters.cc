@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "decant/error.h"
+#include "formats/hdf5/fletcher.h"
 #include "formats/hdf5/library.h"
 #include "formats/hdf5/shuffle.h"
 #include "formats/weight.h"
@@ -26,23 +27,6 @@ constexpr H5Z_filter_t kZstd = 32015;
 
 void require(bool condition, std::string_view codec) {
   if (!condition) throw Error(fmt::format("the {} data is damaged", codec));
-}
-
-/// Of big-endian words. A sum that is a multiple of 65,535 is that number, unless it is zero.
-uint32_t fletcher32(std::string_view bytes) {
-  const auto fold = [](uint64_t sum) { return sum == 0 ? 0 : (sum - 1) % 0xFFFF + 1; };
-  uint64_t low = 0;
-  uint64_t high = 0;
-  while (!bytes.empty()) {
-    const std::string_view some = bytes.substr(0, size_t{1} << 20);
-    for (size_t i = 0; i + 1 < some.size(); i += 2)
-      high += low += std::byteswap(load<uint16_t>(&some[i]));
-    if (some.size() % 2 != 0) high += low += static_cast<uint8_t>(some.back()) << 8;
-    low = fold(low);
-    high = fold(high);
-    bytes.remove_prefix(some.size());
-  }
-  return static_cast<uint32_t>(high << 16 | low);
 }
 
 void strip_checksum(Bytes& chunk) {
