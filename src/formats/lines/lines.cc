@@ -8,6 +8,7 @@
 #include "formats/text/text_reader.h"
 #include "formats/text/text_traits.h"
 #include "formats/text/text_writer.h"
+#include "values/byte_scan.h"
 #include "values/column_parser.h"
 #include "values/print.h"
 
@@ -111,21 +112,33 @@ std::unique_ptr<Reader> open_lines(const ReadRequest& request) {
   return std::make_unique<TextReader>(request, std::move(source), typing, std::move(file));
 }
 
+void require_lines(const arrow::Array& column, const Printed& lines, const std::string& name) {
+  for (int64_t i = 0; i < column.length(); ++i) {
+    const bool is_null = lines[i].empty() && column.IsNull(i);
+    if (!is_null && !lines[i].contains('\n') && !lines[i].contains('\r')) continue;
+    throw Error(
+        Problem{.reason = is_null ? "a line cannot be null" : "a line cannot hold a line end",
+                .hint = "CSV and JSON Lines can hold this value",
+                .row = i + 1,
+                .column = name});
+  }
+}
+
 void print_lines(const arrow::RecordBatch& batch, Bytes& out) {
   const ArrayPtr column = recast(batch, batch.schema())->column(0);
   const Printed lines = print_values(column, Style::kPlain);
-  for (int64_t i = 0; i < batch.num_rows(); ++i) {
-    const std::string_view line = lines[i];
-    const bool is_null = line.empty() && column->IsNull(i);
-    if (is_null || line.contains('\n') || line.contains('\r')) {
-      throw Error(
-          Problem{.reason = is_null ? "a line cannot be null" : "a line cannot hold a line end",
-                  .hint = "CSV and JSON Lines can hold this value",
-                  .row = i + 1,
-                  .column = batch.column_name(0)});
-    }
-    out.append_text(line);
-    out.push('\n');
+  const int64_t rows = batch.num_rows();
+  char* const first = out.extend(lines.bytes() + rows);
+  char* at = first;
+  for (int64_t i = 0; i < rows; ++i) {
+    at = put_piece(at, lines[i]);
+    *at++ = '\n';
+  }
+  // One search of all the text is far quicker than one of each line.
+  const std::string_view text(first, at);
+  if (column->ComputeLogicalNullCount() > 0 || text.contains('\r') ||
+      tally_text(text).line_ends != rows) {
+    require_lines(*column, lines, batch.column_name(0));
   }
 }
 
