@@ -5,7 +5,10 @@
 
 #include "engine/query/pass.h"
 #include "schema/leaves.h"
+#include "values/coded.h"
+#include "values/gather.h"
 #include "values/scatter.h"
+#include "values/valid_slots.h"
 
 namespace decant {
 namespace {
@@ -15,15 +18,27 @@ using arrow::Type;
 ArrayPtr without_nulls(const ArrayPtr& array) {
   if (array->null_count() == 0) return array;
   Buffer<int32_t> slots;
-  for (int32_t i = 0; i < array->length(); ++i) {
-    if (array->IsValid(i)) slots.push(i);
-  }
+  for_each_valid(*array->data(), [&](int64_t i) { slots.push(static_cast<int32_t>(i)); });
   return pick(array, slots);
+}
+
+/// The dictionary of a coded array, in which the entries that no row has are null.
+ArrayPtr used_entries(const arrow::ArrayData& coded) {
+  Buffer<uint64_t> used;
+  used.fill(coded.dictionary->length / 64 + 1, 0);
+  for_each_valid(coded, [words = used.data(), codes = coded.GetValues<uint32_t>(1)](int64_t i) {
+    words[codes[i] / 64] |= uint64_t{1} << codes[i] % 64;
+  });
+  const DataPtr entries = coded.dictionary->Copy();
+  entries->buffers[0] = used.finish();
+  entries->null_count = arrow::kUnknownNullCount;
+  return arrow::MakeArray(entries);
 }
 
 int64_t value_bytes(const ArrayPtr& values) {
   const ArrayPtr array = storage_of(values);
   if (array->length() == array->null_count()) return 0;
+  if (is_coded(*array->data())) return decoded_bytes(*array->data());
   if (!arrow::is_binary_like(array->type_id())) {
     return (array->length() - array->null_count()) * std::max(array->type()->byte_width(), 1);
   }
@@ -36,7 +51,7 @@ void add_leaves(const ArrayPtr& array, int64_t outer_nulls, std::vector<LeafLayo
   if (array->num_fields() == 0) {
     LeafLayout& leaf = leaves.emplace_back(value_bytes(array));
     leaf.nulls = nulls;
-    leaf.range.add_values(array);
+    leaf.range.add_values(is_coded(*array->data()) ? used_entries(*array->data()) : array);
     return;
   }
   const ArrayPtr valid = without_nulls(array);
@@ -60,7 +75,7 @@ FileLayout scan_pass(Query& query, const ReadOptions& read, const RunOptions& ru
   const SchemaPtr walkable = arrow::schema(std::move(fields));
   Pass<FileLayout> pass(query, read.limit, run, [&](const BatchPtr& batch) {
     FileLayout own{.rows = batch->num_rows()};
-    for (const ArrayPtr& column : recast(*batch, walkable)->columns()) {
+    for (const ArrayPtr& column : recast(*batch, walkable, Codes::kOfStrings)->columns()) {
       add_leaves(column, 0, own.leaves);
     }
     return own;

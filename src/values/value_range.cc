@@ -2,11 +2,11 @@
 
 #include <arrow/array.h>
 #include <arrow/type_traits.h>
-#include <arrow/util/bit_run_reader.h>
 #include <arrow/util/decimal.h>
 #include <arrow/util/float16.h>
 
 #include "values/scatter.h"
+#include "values/valid_slots.h"
 
 namespace decant {
 namespace {
@@ -86,16 +86,12 @@ void ValueRange::add_values(const ArrayPtr& values) {
     const auto value_at = of(*array);
     decltype(value_at(0)) min{};
     decltype(min) max{};
-    const auto visit_run = [&](int64_t first, int64_t count) {
-      for (auto i = static_cast<int32_t>(first); i < first + count; ++i) {
-        const auto value = value_at(i);
-        if (value != value) continue;  // NOLINT(misc-redundant-expression): NaN.
-        if (least < 0 || value < min) min = value, least = i;
-        if (greatest < 0 || max < value) max = value, greatest = i;
-      }
-    };
-    arrow::internal::VisitSetBitRunsVoid(array->null_bitmap_data(), array->offset(),
-                                         array->length(), visit_run);
+    for_each_valid(*array->data(), [&](int64_t i) {
+      const auto value = value_at(i);
+      if (value != value) return;  // NOLINT(misc-redundant-expression): NaN.
+      if (least < 0 || value < min) min = value, least = static_cast<int32_t>(i);
+      if (greatest < 0 || max < value) max = value, greatest = static_cast<int32_t>(i);
+    });
   });
   if (!has_order) return add_unknown();
   if (least >= 0) add({pick(values, {&least, 1})}, {pick(values, {&greatest, 1})});
