@@ -35,8 +35,8 @@ struct Format {
   std::string_view description;
   std::vector<std::string_view> extensions;
   Types types = Types::kStored;
-  bool has_cells =
-      false;  ///< Of text: `1` may be a string as well as a number, as it cannot in JSON.
+  /// Of text: `1` may be a string as well as a number, as it cannot in JSON.
+  bool has_cells = false;
   std::optional<char> delimiter;           ///< Of delimited text: the one that is written.
   std::vector<Codec> codecs;               ///< The first is the default.
   bool compresses_whole = false;           ///< As text is, though it has types: "a.pkl.gz".
@@ -47,9 +47,13 @@ struct Format {
 
   /// The options that its writer takes and most do not, such as `--append` and `--bloom`.
   std::vector<std::string_view> own_options;
+  /// Its reader is `Divisible`, so that several machines can share one file.
+  bool reader_divides = false;
   Traits traits;
   /// What other writers' files hold besides the table, if anything.
   std::string_view rewriting_drops;
+  /// What is read with the table only while no `--schema` is given.
+  std::string_view schema_drops;
 
   /// Whether the bytes are this format's, by its magic. Null for text.
   bool (*recognizes)(Source&) = nullptr;
@@ -78,6 +82,8 @@ struct Format {
   }
   /// Such a file has no metadata to seek to.
   [[nodiscard]] bool is_read_in_order() const { return is_text() || companion != nullptr; }
+  /// Whether a file can be entered in the middle, unless it is compressed whole.
+  [[nodiscard]] bool is_divisible() const { return is_text() || reader_divides; }
   /// Whether compression lies around the file, and shows in its name.
   [[nodiscard]] bool is_wrapped() const { return is_text() || compresses_whole; }
 };

@@ -57,9 +57,10 @@ void require_in_place_consent(const ReadOptions& read, const WriteOptions& write
     throw Error(fmt::format("--in-place would drop {}", format.rewriting_drops),
                 fmt::format("--to {} consents to that", format.name));
   }
-  if (write.to.empty() && format.name == "sequencefile" && !read.schema.empty()) {
-    throw Error("--in-place with --schema would drop the records' keys and the table's delimiters",
-                "without --schema the records stay as they are; --to sequencefile consents");
+  if (write.to.empty() && !format.schema_drops.empty() && !read.schema.empty()) {
+    throw Error(fmt::format("--in-place with --schema would drop {}", format.schema_drops),
+                fmt::format("without --schema the records stay as they are; --to {} consents",
+                            format.name));
   }
   if (write.to.empty() && format.is_text()) require_same_reading(read, write, format);
 }

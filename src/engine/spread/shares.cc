@@ -1,7 +1,6 @@
 #include "engine/spread/shares.h"
 
 #include <algorithm>
-#include <array>
 #include <filesystem>
 #include <ranges>
 #include <utility>
@@ -22,7 +21,7 @@ bool seems_divisible(const FoundFile& file, const ReadOptions& read) {
   if (file.table) return true;
   const FileName name(file.path);
   const Format* const format = read.from.empty() ? name.format : &format_named(read.from);
-  return !name.codec && (format == nullptr || is_divisible(*format));
+  return !name.codec && (format == nullptr || format->is_divisible());
 }
 
 /// Goes through the shares in order, and finds those to run next.
@@ -108,12 +107,6 @@ class Review {
 };
 
 }  // namespace
-
-bool is_divisible(const Format& format) {
-  constexpr std::array<std::string_view, 6> kTyped{"parquet", "orc",  "avro",
-                                                   "feather", "hdf5", "sequencefile"};
-  return format.is_text() || std::ranges::contains(kTyped, format.name);
-}
 
 Share share_of(const Table& table, std::span<const FoundFile> files,
                std::span<const int32_t> places) {

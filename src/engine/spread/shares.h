@@ -34,9 +34,6 @@ struct Share {
   int guessed_starts = 0;
 };
 
-/// Whether a file of this format can be entered in the middle, unless it is compressed whole.
-bool is_divisible(const Format& format);
-
 /// For whole files that follow each other, and lie in one logged table or in none.
 Share share_of(const Table& table, std::span<const FoundFile> files,
                std::span<const int32_t> places);

@@ -130,7 +130,7 @@ bool OpenShare::is_idle() const {
   if (task_.portion.begin == 0 || files_[0].table) return false;
   // Some readers go through a whole file as they open it.
   const Input input = open_input(files_[0].path, read_, {.size = files_[0].size});
-  return !is_divisible(*input.format) || input.source != input.stored;
+  return !input.format->is_divisible() || input.source != input.stored;
 }
 
 Query& OpenShare::open() {

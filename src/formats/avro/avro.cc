@@ -42,6 +42,7 @@ Format avro_format() {
       .codecs = {Codec::kGzip, Codec::kSnappy, Codec::kZstd, Codec::kBzip2, Codec::kXz,
                  Codec::kNone},
       .own_options = {"--append", "--avro-schema"},
+      .reader_divides = true,
       .traits = traits(),
       .recognizes = [](Source& source) { return source.read_text(0, 4) == avro::kMagic; },
       .holds = avro_holds,

@@ -59,6 +59,7 @@ Format hdf5_format() {
       .chunk_bytes = int64_t{8} << 20,
       .chunk_slots = int64_t{2} << 20,
       .own_options = {"--out-table"},
+      .reader_divides = true,
       .traits = {.splits = true,
                  .read_by = {{.engine = Engine::kPandas, .codecs = codecs, .reads_nested = false}}},
       .rewriting_drops = "the files' groups and layout",

@@ -77,6 +77,7 @@ Format orc_format() {
       .chunk_bytes = int64_t{32} << 20,
       .chunk_slots = int64_t{16} << 20,
       .own_options = {"--bloom", "--stripe-size"},
+      .reader_divides = true,
       .traits = traits(),
       .recognizes = recognizes,
       .holds = orc::holds,

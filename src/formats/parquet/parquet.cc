@@ -67,6 +67,7 @@ Format parquet_format() {
       .chunk_bytes = int64_t{32} << 20,
       .chunk_slots = int64_t{16} << 20,
       .own_options = {"--bloom"},
+      .reader_divides = true,
       .traits = traits(),
       .recognizes = recognizes,
       .holds = parquet_holds,
