@@ -19,7 +19,7 @@ from targets import TARGETS
 BUILD = ROOT / "build" / "fuzz"
 FLAGS = [
     *["-max_len=8192", "-timeout=30", "-rss_limit_mb=3000", "-malloc_limit_mb=1024"],
-    *["-close_fd_mask=1", "-print_final_stats=1"],
+    *["-close_fd_mask=1", "-print_final_stats=1", "-print_funcs=0"],
 ]
 SANITIZERS = {
     "ASAN_OPTIONS": "quarantine_size_mb=32:malloc_context_size=6",
