@@ -4,18 +4,18 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - gxx=15
+  - gxx=16
   - sysroot_linux-64=2.28  # The oldest glibc that the wheel runs on.
   - cmake=4.4
   - ninja=1.13
   - ccache=4.14
-  - mold=2.40
+  - lld=22.1
   - clang-22=22.1
   - clang-tools=22.1
   - compiler-rt22=22.1  # libFuzzer and the sanitizers.
   - llvm-tools-22=22.1  # Puts names to the sanitizers' addresses.
   - patchelf=0.19
-  - python=3.13
+  - python=3.14  # As in .python-version: h5py and pyhdf have no build for 3.15.
   - uv=0.12
   - libarrow=25.0.0
   - libarrow-acero=25.0.0
@@ -33,7 +33,7 @@ dependencies:
   - libiconv=1.18
   - liblzma-devel=5.8
   - expat=2.8
-  - hdf5=2.1=nompi*
+  - hdf5=2.1=nompi*  # 2.2 is built on later AWS libraries than Arrow is.
   - hdf4=4.2
   - blosc=1.21
   - bzip2=1.0
@@ -44,8 +44,6 @@ dependencies:
   - cli11=2.7
   - fmt=12.2
   - gtest=1.18
-  - nanobind=2.12
-  - scikit-build-core=1.1
   - rattler-build=0.63
   # Reference tools that only the tests run.
   - thrift-compiler=0.22
@@ -53,3 +51,8 @@ dependencies:
   - fish=4.6
   - groff=1.23
   - zsh=5.9
+  # The build backend, of which PyPI has later releases.
+  - pip
+  - pip:
+      - nanobind==3.1.0
+      - scikit-build-core==1.2.1

@@ -27,7 +27,7 @@ class PipelineRace(Race):
     @classmethod
     def prepare(
         cls, pipeline: Pipeline, cache: Cache, whole: Truth, folder: Path, start_up: Run
-    ) -> "PipelineRace":
+    ) -> PipelineRace:
         """`whole` is the data set, before the pipeline's steps."""
         dataset = DATASETS[pipeline.dataset]
         pipeline = replace(pipeline, steps=_with_bounds(pipeline, whole.table))

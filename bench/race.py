@@ -36,7 +36,7 @@ class Truth:
     digest: values.Digest
 
     @classmethod
-    def read(cls, path: Path) -> "Truth":
+    def read(cls, path: Path) -> Truth:
         table = outputs.read(path)
         return cls(table, values.digest(table))
 
@@ -74,7 +74,7 @@ class Race:
             self._repeat(peer, decant.repeats - 1)
         self._run_decant(decant)
 
-    def rerun(self, decant: Decant, folder: Path, codec: Codec) -> "Race":
+    def rerun(self, decant: Decant, folder: Path, codec: Codec) -> Race:
         """Races the peers that were close in this race again, with another codec or folder."""
         job = replace(self.job, codec=codec)
         race = replace(self, folder=folder, job=job, results={}, errors={})

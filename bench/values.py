@@ -27,7 +27,7 @@ class Digest:
     rows: Hashes
     columns: dict[str, int]
 
-    def difference(self, other: "Digest") -> str | None:
+    def difference(self, other: Digest) -> str | None:
         """What is wrong with `other`, whatever the order of its rows."""
         if len(self.rows) != len(other.rows):
             return f"{len(other.rows):,} rows for {len(self.rows):,}"
@@ -38,7 +38,7 @@ class Digest:
             return "values moved between rows"
         return None
 
-    def same_order(self, other: "Digest") -> bool:
+    def same_order(self, other: Digest) -> bool:
         return np.array_equal(self.rows, other.rows)
 
 

@@ -1,30 +1,10 @@
 # Components that are installed only by name, and whose prefix is site-packages: "python" is the
-# package, "python311" a second module for it, and "wheel" what a wheel has in place of "runtime".
+# package, and "wheel" what a wheel has in place of "runtime".
 # The files are copied as they are, and whatever makes a package sets their search paths.
 
 set(python COMPONENT python EXCLUDE_FROM_ALL)
 install(PROGRAMS $<TARGET_FILE:decant_python> DESTINATION decant ${python})
 install(DIRECTORY decant DESTINATION . ${python} PATTERN __pycache__ EXCLUDE)
-
-# nanobind's stable ABI begins at Python 3.12, so the packages have this module beside that one.
-set(DECANT_PYTHON311_INCLUDE "" CACHE PATH "Python 3.11's headers, for the target decant_python311")
-if(DECANT_PYTHON311_INCLUDE)
-  block()
-    set(Python_INCLUDE_DIRS ${DECANT_PYTHON311_INCLUDE})
-    set(NB_SUFFIX .cpython-311-${CMAKE_SYSTEM_PROCESSOR}-linux-gnu.so)
-    set(CMAKE_EXPORT_COMPILE_COMMANDS OFF)
-    nanobind_add_module(decant_python311 NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN decant
-      ${module_sources})
-  endblock()
-  set_target_properties(decant_python311 PROPERTIES OUTPUT_NAME _native EXCLUDE_FROM_ALL ON)
-  foreach(property INCLUDE_DIRECTORIES COMPILE_DEFINITIONS)
-    get_target_property(value decant_python ${property})
-    set_property(TARGET decant_python311 PROPERTY ${property} ${value})
-  endforeach()
-  target_link_libraries(decant_python311 PRIVATE decant_shared)
-  install(PROGRAMS $<TARGET_FILE:decant_python311> DESTINATION decant
-    COMPONENT python311 EXCLUDE_FROM_ALL)
-endif()
 
 add_executable(launcher ${PROJECT_SOURCE_DIR}/tools/launcher.cc)
 set_target_properties(launcher PROPERTIES SKIP_BUILD_RPATH ON)

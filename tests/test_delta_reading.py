@@ -168,7 +168,7 @@ def test_partition_values_come_from_the_log_and_have_the_schemas_types():
     commit(
         0,
         protocol("timestampNtz"),
-        metadata(*map(field, names, kinds), ID, partitions=names),
+        metadata(*map(field, names, kinds, strict=True), ID, partitions=names),
         add("p0=x/a", {"id": [1], "p0": ["y"]}, dict(zip(names, texts, strict=True))),
         add("b", {"id": [2]}, dict.fromkeys(names)),
         add("c", {"id": [3]}, dict.fromkeys(names, "")),

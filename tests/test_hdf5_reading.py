@@ -3,6 +3,7 @@
 import datetime
 import gzip
 import struct
+from compression import zstd
 from pathlib import Path
 from random import Random
 
@@ -11,7 +12,6 @@ import numpy as np
 import pyarrow as pa
 import pytest
 import tables
-import zstandard
 from hdf5_values import (
     assert_reads_as_h5py,
     columns_of,
@@ -126,7 +126,7 @@ def test_zstd_and_lz4_chunks():
     values = np.arange(1000) // 10
     block = pa.compress(values.tobytes(), "lz4_raw", asbytes=True)
     chunks = {
-        32015: zstandard.compress(values.tobytes()),
+        32015: zstd.compress(values.tobytes()),
         32004: struct.pack(">QII", values.nbytes, values.nbytes, len(block)) + block,
         32008: b"anything",
     }

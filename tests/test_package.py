@@ -43,7 +43,7 @@ def plain_python():
         for folder in folders
         if not any((folder.parent / mark).exists() for mark in ("conda-meta", "pyvenv.cfg"))
     ]
-    find = [TOOLCHAIN / "bin" / "uv", "python", "find", "--system", "--offline", ">=3.11"]
+    find = [TOOLCHAIN / "bin" / "uv", "python", "find", "--system", "--offline", ">=3.14"]
     return run(*find, env={"PATH": os.pathsep.join(plain), "HOME": str(Path.home())}).strip()
 
 
@@ -69,10 +69,9 @@ def test_plain_virtual_environment(wheel, tmp_path):
     assert "link to this command rather than copy it" in lost.stderr
 
 
-@pytest.mark.parametrize("python", [ROOT / ".dev" / "python311", TOOLCHAIN], ids=["3.11", "abi3"])
-def test_target_folder(target, python):
+def test_target_folder(target):
     env = BARE | {"PYTHONPATH": str(target)}
-    check_main_job(target / "bin" / "decant", python / "bin" / "python", env)
+    check_main_job(target / "bin" / "decant", PIP[0], env)
 
 
 def test_user_folder_and_debian_layout(wheel, tmp_path):
@@ -92,7 +91,7 @@ def test_user_folder_and_debian_layout(wheel, tmp_path):
 
 def test_contents(wheel, target):
     assert re.fullmatch(
-        r"decant_data-[\d.]+-cp311-abi3-manylinux_2_(1\d|2[0-8])_\w+\.whl", wheel.name
+        r"decant_data-[\d.]+-cp314-abi3-manylinux_2_(1\d|2[0-8])_\w+\.whl", wheel.name
     )
     with zipfile.ZipFile(wheel) as archive:
         licensed = {Path(name).parent.name for name in archive.namelist() if "/licenses/" in name}
@@ -175,7 +174,7 @@ print(pa.__version__)
 
 
 @pytest.mark.parametrize("order", [list, reversed], ids=["decant first", "decant last"])
-@pytest.mark.parametrize("version", ["18", "25", "pinned"])
+@pytest.mark.parametrize("version", ["22", "25", "pinned"])
 def test_beside_other_packages(target, bucket, version, order):
     write_inputs()
     peers = ["pyarrow.fs", "polars", "duckdb", "pandas", "h5py", "google.protobuf.descriptor_pb2"]

@@ -36,7 +36,7 @@ def build(stage: Path, output: Path) -> Path:
     # conda moves this folder to where the environment's Python has it.
     site = prefix / "site-packages"
     toolchain.install(prefix, "runtime", "development")
-    toolchain.install(site, "python", "python311")
+    toolchain.install(site, "python")
     info = toolchain.write_dist_info(site)
     (info / "WHEEL").unlink()
     (info / "INSTALLER").write_text("conda\n")

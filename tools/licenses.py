@@ -1,14 +1,15 @@
-"""Gathers the licences of the conda packages whose code goes into ours."""
+"""Gathers the licences of the packages whose code goes into ours."""
 
 import shutil
 import sys
 from collections.abc import Collection
+from importlib.metadata import distributions
 from pathlib import Path
 
 import toolchain
 
 # These are compiled in, so no library file gives them away.
-COMPILED_IN = {"cli11", "fast_float", "nanobind", "xxhash"}
+COMPILED_IN = {"cli11", "fast_float", "xxhash"}
 
 
 def collect(libraries: Collection[Path], target: Path) -> None:
@@ -17,8 +18,20 @@ def collect(libraries: Collection[Path], target: Path) -> None:
     for package in toolchain.packages(libraries, also=COMPILED_IN):
         _copy_texts(package, target / package["name"])
         index.append(f"{package['name']} {package['version']}: {package['license']}\n")
-    heading = "Bundled as built by conda-forge, whose recipes name each package's source code.\n\n"
+    index.append(_copy_nanobind(target / "nanobind"))
+    heading = "The libraries are conda-forge's builds, whose recipes name their source code.\n\n"
     (target / "INDEX.txt").write_text(heading + "".join(index))
+
+
+def _copy_nanobind(target: Path) -> str:
+    """It is compiled in, and comes from pip. Returns its line of the index."""
+    sites = [str(site) for site in toolchain.PREFIX.glob("lib/python3.*/site-packages")]
+    nanobind = next(iter(distributions(name="nanobind", path=sites)))
+    target.mkdir(parents=True)
+    for file in nanobind.files or []:
+        if file.match("*.dist-info/licenses/*"):
+            shutil.copyfile(file.locate(), target / file.name)
+    return f"nanobind {nanobind.version}: BSD-3-Clause\n"
 
 
 def _copy_texts(package: toolchain.Package, target: Path) -> None:

@@ -10,8 +10,7 @@ import licenses
 import toolchain
 from bundle import bundle
 
-# The stable ABI's module serves 3.12 and later. Python 3.11 prefers its own, which lies beside it.
-PYTHON_TAG = "cp311-abi3"
+PYTHON_TAG = "cp314-abi3"
 CERTIFICATES = b"/etc/ssl/certs/ca-certificates.crt"
 
 
@@ -36,7 +35,7 @@ def add_licenses(info: Path, libraries: set[Path]) -> None:
 
 
 def build(stage: Path, output: Path) -> Path:
-    toolchain.install(stage, "python", "python311", "wheel")
+    toolchain.install(stage, "python", "wheel")
     info = toolchain.write_dist_info(stage)
     add_licenses(info, bundle(stage / "decant"))
     files = elf.files_in(stage)

@@ -29,7 +29,7 @@ class Figure:
     form: str
     codec: str
 
-    def beats(self, other: "Figure") -> bool:
+    def beats(self, other: Figure) -> bool:
         return other.value - self.value > max(self.noise, other.noise)
 
 

@@ -1,11 +1,11 @@
 from collections.abc import Mapping
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
 from decant._calls import Path, Paths
 
 # Text, JSON, HTML, and whether the answer is yes.
-Shown: TypeAlias = tuple[str, str, str, bool]
-_Keywords: TypeAlias = Mapping[str, Any]
+type Shown = tuple[str, str, str, bool]
+type _Keywords = Mapping[str, Any]
 
 version: str
 

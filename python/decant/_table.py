@@ -1,13 +1,11 @@
 """The lazy table."""
 
-from __future__ import annotations
-
 import os
 import threading
 import weakref
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set, ValuesView
-from typing import TYPE_CHECKING, Any, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from decant import _keywords as keywords
 from decant import _native
@@ -21,8 +19,6 @@ if TYPE_CHECKING:
 
 _MOST_KEEPERS = 16
 _keepers: deque[weakref.ref[Table]] = deque()
-
-_Begun = TypeVar("_Begun")
 
 
 class Table:
@@ -117,7 +113,7 @@ class Table:
     def _saving_no_rejects(self) -> dict[str, Any]:
         return self._options | ({"rejects": os.devnull} if self._options.get("rejects") else {})
 
-    def _begin(self, begin: Callable[..., _Begun], **how: bool) -> _Begun:
+    def _begin[Begun](self, begin: Callable[..., Begun], **how: bool) -> Begun:
         """Once a read has found the place for bad rows free, later ones replace what it saved."""
         again = {"overwrite": True} if self._owns_rejects else {}
         stream = begin(self._paths, self._options | again, **how)

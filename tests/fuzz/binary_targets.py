@@ -38,7 +38,7 @@ def saved(save, table, **options):
     file = io.BytesIO()
     try:
         save(table, file, **options)
-    except (pa.ArrowException, OSError):
+    except pa.ArrowException, OSError:
         return []
     return [file.getvalue()]
 

@@ -84,7 +84,7 @@ class _Pushing:
 
     __func__ = staticmethod(DataSourceReader.pushFilters)
 
-    def __init__(self, reader: "PushingReader") -> None:
+    def __init__(self, reader: PushingReader) -> None:
         self._reader = reader
 
     def __call__(self, filters: list[Any]) -> list[Any]:
