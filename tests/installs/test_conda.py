@@ -11,7 +11,7 @@ def test_fresh_environment(tmp_path):
     prefix = tmp_path / "env"
     installer = next(filter(None, map(shutil.which, ["micromamba", "mamba", "conda"])))
     channels = ["--override-channels", "-c", channel.as_uri(), "-c", "conda-forge"]
-    run(installer, "create", "--yes", "--prefix", prefix, *channels, "decant-data", "python=3.15")
+    run(installer, "create", "--yes", "--prefix", prefix, *channels, "decant-data")
     check_prefix(prefix)
 
     [module, *_] = prefix.glob("lib/python3.*/site-packages/decant/_native*.so")
