@@ -53,6 +53,13 @@ def test_compressed_feather_batch(name):
     assert_refused(name, "the compressed data")
 
 
+@pytest.mark.parametrize("name", ["in.feather", "in.arrows"])
+def test_feather_rows_that_take_no_bytes(name):
+    nulls = pa.Array.from_buffers(pa.null(), 1 << 30, [None])
+    save_feather(pa.table({"v": nulls}), name)
+    assert_refused(name, "a batch of rows")
+
+
 def views_of_one_string(count):
     view = struct.pack("<i4sii", MEGABYTE, b"xxxx", 0, 0)
     buffers = [None, pa.py_buffer(view * count), pa.py_buffer(b"x" * MEGABYTE)]

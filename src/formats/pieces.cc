@@ -70,6 +70,8 @@ BatchPtr recast_or_spell_out(const arrow::RecordBatch& batch, const SchemaPtr& s
 
 void hand_on_weighed(const BatchPtr& batch, int64_t stored, const BatchSink& sink) {
   constexpr double kMostWeight = 64 << 20;
+  // No buffer vouches for the number of rows that have no columns, or only null ones.
+  check_expansion("a batch of rows", stored, batch->num_rows());
   const auto hand_on = [&](const auto& self, int64_t first, int64_t count) -> void {
     const double most = count > 1 ? kMostWeight : static_cast<double>(most_expanded(stored));
     if (weight_of_rows(*batch, first, count, most) <= most)

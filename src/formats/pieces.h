@@ -35,7 +35,7 @@ BatchPtr recast_or_spell_out(const arrow::RecordBatch& batch, const SchemaPtr& s
                              Codes kept = Codes::kNone);
 
 /// For a batch whose values may be far larger than its buffers: see formats/weight.h. It throws for
-/// a row that is too large for the `stored` bytes that it came from.
+/// a row that is too large, or for too many rows, for the `stored` bytes that it came from.
 void hand_on_weighed(const BatchPtr& batch, int64_t stored, const BatchSink& sink);
 
 }  // namespace decant
