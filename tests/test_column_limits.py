@@ -276,6 +276,19 @@ def test_decimal_beyond_its_precision_is_not_written(suffix):
     assert "more digits than decimal(3, 0)" in refusal("convert", source, f"out.{suffix}")
 
 
+@pytest.mark.parametrize("scale", [1000, -1000])
+def test_decimal_scale(scale):
+    def save(scale):
+        values = pa.array([7], pa.decimal128(3, 0)).view(pa.decimal128(3, scale))
+        return write_stream("in.arrows", one_list(values))
+
+    decant("convert", save(scale), "out.parquet", "--verify")
+    scale += scale // 1000
+    assert f"column 'v': a decimal's scale is {scale}," in refusal("cat", save(scale))
+    text = write("in.csv", "v\n0\n")
+    assert f"scale is {scale}," in refusal("cat", text, f"--cast=v=decimal(3, {scale})")
+
+
 def save_deep_avro(depth):
     kind = "long"
     for _ in range(depth):

@@ -213,3 +213,9 @@ def test_a_string_that_is_not_text_is_refused(strings):
 def test_bytes_in_a_string_can_be_cast():
     decant.write(pa.table({"name": NOT_TEXT}), "table.parquet", cast={"name": "binary"})
     assert pq.read_table("table.parquet")["name"].to_pylist() == [b"sound", b"\xff"]
+
+
+def test_decimal_scale_has_a_limit():
+    values = pa.array([7], pa.decimal128(3, 0)).view(pa.decimal128(3, -(2**31)))
+    with pytest.raises(decant.Error, match="a decimal's scale is -2147483648"):
+        decant.write(pa.table({"v": values}), "out.parquet")

@@ -7,6 +7,7 @@
 #include "core/check.h"
 #include "engine/output/encoding.h"
 #include "engine/output/sound_values.h"
+#include "schema/soundness.h"
 #include "schema/table_columns.h"
 
 namespace decant {
@@ -29,6 +30,7 @@ Summary pour_query(Query& query, Output& output, const ReadOptions& read,
 Summary pour_reader(arrow::RecordBatchReader& batches, Output& output,
                     const std::vector<std::string>& casts) {
   SchemaPtr schema = batches.schema();
+  require_sound_schema(*schema);
   std::deque<Projection> steps;
   const ColumnChoice cast_choice({.casts = casts});
   if (!casts.empty()) {

@@ -13,6 +13,7 @@
 #include <unordered_map>
 
 #include "core/check.h"
+#include "schema/soundness.h"
 #include "values/type_text.h"
 
 namespace decant {
@@ -46,7 +47,9 @@ SchemaPtr decode_entry(std::string_view entry) {
   bytes.resize(decoded.count);
   arrow::io::BufferReader message(arrow::Buffer::FromString(std::move(bytes)));
   arrow::ipc::DictionaryMemo dictionaries;
-  return arrow::ipc::ReadSchema(&message, &dictionaries).ValueOr(nullptr);
+  SchemaPtr schema = arrow::ipc::ReadSchema(&message, &dictionaries).ValueOr(nullptr);
+  if (schema) require_sound_schema(*schema);
+  return schema;
 }
 
 std::string encode_entry(const arrow::FieldVector& fields,

@@ -13,6 +13,7 @@
 
 #include "core/check.h"
 #include "core/strings.h"
+#include "values/decimal_scale.h"
 
 namespace decant {
 namespace {
@@ -202,6 +203,7 @@ class TypeParser {
     expect("(");
     const int precision = integer();
     const int scale = closed_by(")", take(",") ? integer() : 0);
+    require_usual_scale(scale);
     const bool wide = kind == "decimal256" || (kind == "decimal" && precision > 38);
     const Type::type id = wide                  ? Type::DECIMAL256
                           : kind == "decimal32" ? Type::DECIMAL32

@@ -15,7 +15,7 @@
 #include "io/unchanged.h"
 #include "schema/avro_types.h"
 #include "schema/descriptions.h"
-#include "schema/names.h"
+#include "schema/soundness.h"
 
 namespace decant {
 namespace {
@@ -110,7 +110,7 @@ std::shared_ptr<Reader> Members::read(const Input& input) {
   return in_file(input.name, [&] {
     const RoomToExpand room(Budget(run_).room_to_expand);
     std::unique_ptr<Reader> reader = input.format->open(request);
-    if (!input.format->is_text()) require_text_names(*reader->schema());
+    if (!input.format->is_text()) require_sound_schema(*reader->schema());
     return reader;
   });
 }

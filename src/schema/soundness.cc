@@ -1,13 +1,15 @@
-#include "schema/names.h"
+#include "schema/soundness.h"
 
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 #include <fmt/format.h>
 #include <simdutf.h>
 
 #include <string>
 #include <string_view>
 
-#include "decant/error.h"
+#include "core/check.h"
+#include "values/decimal_scale.h"
 #include "values/types.h"
 
 namespace decant {
@@ -19,25 +21,27 @@ void require_text(std::string_view owner, const std::string& name) {
                       .text = name});
 }
 
-void require_text_within(const TypePtr& outer) {
+void require_sound_type(const TypePtr& outer) {
   const TypePtr type = storage_type(outer);
   if (type->id() == arrow::Type::TIMESTAMP) {
     require_text("time zone", static_cast<const arrow::TimestampType&>(*type).timezone());
+  } else if (arrow::is_decimal(type->id())) {
+    require_usual_scale(static_cast<const arrow::DecimalType&>(*type).scale());
   } else if (type->id() == arrow::Type::DICTIONARY) {
-    require_text_within(static_cast<const arrow::DictionaryType&>(*type).value_type());
+    require_sound_type(static_cast<const arrow::DictionaryType&>(*type).value_type());
   }
   for (const auto& field : type->fields()) {
     require_text("field", field->name());
-    require_text_within(field->type());
+    require_sound_type(field->type());
   }
 }
 
 }  // namespace
 
-void require_text_names(const arrow::Schema& schema) {
+void require_sound_schema(const arrow::Schema& schema) {
   for (const auto& field : schema.fields()) {
     require_text("column", field->name());
-    require_text_within(field->type());
+    in_column(field->name(), [&] { require_sound_type(field->type()); });
   }
 }
 
