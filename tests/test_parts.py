@@ -108,6 +108,12 @@ def test_json_equals_pythons(name):
     assert_same_on_any_threads(name, text, pa.Table.from_pylist(rows))
 
 
+@pytest.mark.parametrize("first", ",:]}")
+def test_json_array_that_starts_with_no_value(first):
+    source = write("in.json", "[" + first + '{"a":1},' * 2_000_000 + '{"a":1}]')
+    assert "in.json, line 1" in refusal("count", source, "--threads=2")
+
+
 def test_json_record_larger_than_a_part():
     rows = records(2000)
     rows[1000]["items"] = [{"id": 1, "note": PADDING}] * 250_000

@@ -122,14 +122,14 @@ class JsonFile final : public TextFile {
   [[nodiscard]] std::optional<int32_t> guess_record(TextBlock& block) const override {
     JsonText text;
     text.load(block);
-    const bool is_container = opener_ == '{' || opener_ == '[';
     const bool by_lines = plan_.by_lines;
+    const bool by_separator = by_lines || (opener_ != '{' && opener_ != '[');
     const std::string_view all = block.view(0, block.size());
     for (size_t at = 0; at < all.size();) {
-      at = by_lines || !is_container ? all.find_first_of(by_lines ? "\r\n" : ",\n", at)
-                                     : all.find(opener_, at + 1);
+      at = by_separator ? all.find_first_of(by_lines ? "\r\n" : ",\n", at)
+                        : all.find(opener_, at + 1);
       if (at == std::string_view::npos) break;
-      const int32_t start = text.skip_space(static_cast<int32_t>(all[at] == opener_ ? at : at + 1));
+      const int32_t start = text.skip_space(static_cast<int32_t>(by_separator ? at + 1 : at));
       if (by_lines || are_records(text, start)) {
         return start < text.size() ? std::optional(start) : std::nullopt;
       }
