@@ -63,6 +63,8 @@ def refusal(*arguments, **options):
 
 def capped(megabytes=1024):
     """For `preexec_fn`: the most memory that the program may take."""
+    if PROGRAM.parent.name in ("fuzz", "threads"):
+        return None  # A sanitizer reserves terabytes before the program starts.
     return lambda: resource.setrlimit(resource.RLIMIT_DATA, (megabytes << 20, megabytes << 20))
 
 
