@@ -10,7 +10,8 @@ namespace decant {
 inline void require_usual_scale(int scale) {
   constexpr int kLargest = 1000;
   if (scale >= -kLargest && scale <= kLargest) return;
-  throw Error(fmt::format("a decimal's scale is {}, and must be from -1000 to 1000", scale));
+  throw Error(fmt::format("a decimal's scale is {}, and must be from {} to {}", scale, -kLargest,
+                          kLargest));
 }
 
 }  // namespace decant
